@@ -1,0 +1,1 @@
+"""What people run: the command line, the web page and the launcher."""

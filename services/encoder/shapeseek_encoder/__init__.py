@@ -1,0 +1,1 @@
+"""The encoder service: turns meshes, images and text into features."""

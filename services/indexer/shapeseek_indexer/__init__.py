@@ -1,0 +1,1 @@
+"""The indexer service: the only code that touches storage."""

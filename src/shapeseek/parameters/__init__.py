@@ -1,0 +1,1 @@
+"""The parameters that a preset freezes, a module for each channel."""
