@@ -1,0 +1,1 @@
+"""Generated from proto/shapeseek/v1 by `make stubs`."""
