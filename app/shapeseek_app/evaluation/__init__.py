@@ -1,0 +1,1 @@
+"""Measures a library against labels, through the search that users call."""
