@@ -26,12 +26,14 @@ UNSUPPORTED_MODEL_EXTENSIONS = frozenset(
     | {".fcstd", ".scad", ".shapr", ".lys", ".chitubox", ".xyz", ".pcd", ".las", ".laz", ".e57"}
 )
 
+# What an MTL file may put before a texture's name, such as "-s 1 1 1" or "-clamp on".
+TEXTURE_OPTIONS = r"(?:-[a-z_]+[ \t]+(?:(?:[-+.\d]+|on|off)[ \t]+)+)*"
+
 # A downloaded model must not be able to make a client upload just any file.
 _SIDE_FILE_EXTENSIONS = IMAGE_EXTENSIONS | {".mtl", ".bin", ".glbin", ".glbuf", ".tga"}
 _REFERENCES = {
     ".obj": re.compile(rb"mtllib[ \t]+([^\r\n]+)"),
-    # Options such as "-s 1 1 1" or "-clamp on" may come before the name.
-    ".mtl": re.compile(rb"(?i)map_Kd[ \t]+(?:-\w+[ \t]+(?:(?:[-+.\d]+|on|off)[ \t]+)+)*([^\r\n]+)"),
+    ".mtl": re.compile(rf"(?i)map_Kd[ \t]+{TEXTURE_OPTIONS}([^\r\n]+)".encode()),
     ".ply": re.compile(rb"comment TextureFile[ \t]+([^\r\n]+)"),
     ".dae": re.compile(rb"<init_from>([^<]+)<"),
     ".gltf": re.compile(rb'"uri"\s*:\s*"(?!data:)((?:[^"\\]|\\["\\/]|\\u[0-9a-fA-F]{4})+)"'),

@@ -10,7 +10,7 @@ MAX_MODEL_BYTES = GIBIBYTE
 MAX_ATTACHMENTS = 1_000
 # One file, counting every instance of a mesh.
 MAX_TRIANGLES = 25_000_000
-MAX_INSTANCES = 100_000
+MAX_INSTANCES = 1_000_000
 MAX_PARTS = 1_000
 
 # One sketch, photo, mask or texture.

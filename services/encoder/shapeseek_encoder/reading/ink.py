@@ -1,0 +1,114 @@
+"""Finds the strokes in a sketch, whatever the pen, the paper and the light."""
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from shapeseek.arrays import Floats, Pixels
+from shapeseek.errors import InvalidInputError
+from shapeseek_encoder.reading.images import decode_image, over
+
+# Contrasts are in grey levels, of 255.
+_FLAT_PAPER_TOLERANCE = 2
+_FAINTEST_STROKE = 12
+_PHOTO_SIDE = 1200
+
+
+def read_ink(name: str, data: bytes) -> Floats:
+    """Return (H, W) float32, with 0 for paper and 1 for the drawing's firm strokes."""
+    pixels = _opaque(decode_image(name, data))
+    paper = _flat_paper(pixels)
+    contrast = _against_uneven_paper(pixels) if paper is None else _against(pixels, paper)
+    firm = _firm_contrast(contrast)
+    if firm is None:
+        raise InvalidInputError(f"{name} is blank: it has no strokes to search by")
+    levels = np.arange(256, dtype=np.float32)
+    return cv2.LUT(contrast, np.where(levels > 0.1 * firm, np.minimum(levels / firm, 1), 0))
+
+
+def _opaque(image: Image.Image) -> Pixels:
+    """Return (H, W) or (H, W, 3). A clear canvas is white, unless its strokes are white too."""
+    pixels = np.asarray(over(image, "white"))
+    if image.mode == "RGBA" and pixels.min() > 200:
+        on_black = np.asarray(over(image, "black"))
+        if np.ptp(on_black) > np.ptp(pixels) and np.mean(on_black > 127) < 0.5:
+            return on_black
+    return pixels
+
+
+def _flat_paper(pixels: Pixels) -> Pixels | None:
+    """Return the colour of a drawing made on a screen: one colour, around and over most of it."""
+    border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
+    paper = np.sort(border, axis=0)[len(border) // 2]
+
+    def share_of_paper(sample: Pixels) -> float:
+        return float(np.mean(np.abs(sample.astype(np.int16) - paper) <= _FLAT_PAPER_TOLERANCE))
+
+    is_flat = share_of_paper(border) > 0.9 and share_of_paper(pixels[::8, ::8]) > 0.5
+    return paper if is_flat else None
+
+
+def _against(pixels: Pixels, paper: Pixels) -> Pixels:
+    return _strongest_channel(cv2.absdiff(pixels, (*np.resize(paper, 3).tolist(), 0)))
+
+
+def _strongest_channel(contrast: Pixels) -> Pixels:
+    """Yellow on white is faint in grey, but strong in blue."""
+    if contrast.ndim == 2:
+        return contrast
+    red, green, blue = cv2.split(contrast)
+    return np.maximum(np.maximum(red, green), blue)
+
+
+def _against_uneven_paper(pixels: Pixels) -> Pixels:
+    """Divide a photo by its paper, which is what is left when everything thin is closed over."""
+    scale = _PHOTO_SIDE / max(pixels.shape[:2])
+    if scale < 1:
+        size = [max(1, round(side * scale)) for side in pixels.shape[1::-1]]
+        pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+    if _is_light_on_dark(pixels):
+        pixels = 255 - pixels
+    smooth = cv2.GaussianBlur(pixels, (0, 0), 0.7)
+    paper = _closed(smooth, reach=max(3, max(pixels.shape[:2]) // 40))
+    contrast = _strongest_channel(255 - cv2.divide(smooth, np.maximum(paper, 1), scale=255))
+    brightness = _strongest_channel(paper)
+    # What is far darker than the paper's brightest part is the desk.
+    on_paper = brightness > 0.35 * np.percentile(brightness[::4, ::4], 95)
+    return _without_grain(contrast * on_paper, contrast[on_paper]) if on_paper.any() else brightness
+
+
+def _is_light_on_dark(pixels: Pixels) -> bool:
+    """Strokes are the rare extreme, so they skew the picture's differences from its median."""
+    grey = pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    window = max(grey.shape) // 40 * 2 + 3
+    detail = grey.astype(np.float32) - cv2.medianBlur(grey, window)
+    return bool((detail * detail * detail).sum() > 0)
+
+
+def _closed(pixels: Pixels, *, reach: int) -> Pixels:
+    # Without the margin, a sliver of desk at the picture's edge would count as a stroke.
+    margin = 2 * reach
+    padded = cv2.copyMakeBorder(pixels, margin, margin, margin, margin, cv2.BORDER_REPLICATE)
+    closed = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, np.ones((margin + 1,) * 2, np.uint8))
+    return closed[margin:-margin, margin:-margin]
+
+
+def _without_grain(contrast: Pixels, sample: Pixels) -> Pixels:
+    """Keep the marks that stand clear of the paper's grain somewhere, and are more than a speck."""
+    lower, middle = np.percentile(sample[::7], [16, 50])
+    grain = max(middle - lower, 1.0)
+    _, marks = cv2.connectedComponents((contrast > middle + 4 * grain).astype(np.uint8))
+    clear_pixels = np.bincount(marks[contrast > middle + 8 * grain], minlength=marks.max() + 1)
+    is_stroke = clear_pixels >= max(contrast.shape) // 100 + 1
+    is_stroke[0] = False
+    return cv2.subtract(contrast, (float(middle),)) * is_stroke[marks]
+
+
+def _firm_contrast(contrast: Pixels) -> int | None:
+    """Return the contrast that the firmest fifth of the ink reaches, or None if there is none."""
+    counts = (
+        cv2.calcHist([contrast], [0], None, [256], [0, 256]).ravel()[_FAINTEST_STROKE:].cumsum()
+    )
+    if counts[-1] == 0:
+        return None
+    return _FAINTEST_STROKE + int(np.searchsorted(counts, 0.8 * counts[-1]))

@@ -1,0 +1,101 @@
+"""STL, PLY and OFF: the formats that hold one mesh and no scene."""
+
+import io
+import re
+from typing import Any
+
+import numpy as np
+from trimesh.exchange import off, ply, stl
+
+from shapeseek_encoder.reading.polygons import split_polygons
+from shapeseek_encoder.reading.scenes import Node, surfaces_of
+from shapeseek_encoder.reading.source import Source, as_text
+
+_STL_HEADER_BYTES = 84
+_STL_TRIANGLE_BYTES = 50
+
+
+def load_stl(source: Source) -> Node:
+    # The first word proves nothing: many binary files also start with "solid".
+    if b"\0" in source.data[:4096] or _stl_promise(source.data)[1] == len(source.data):
+        loaded = stl.load_stl_binary(io.BytesIO(_whole_binary_stl(source.data)))
+    else:
+        text = as_text(source.data)
+        if "endsolid" not in text[-1000:].lower():
+            raise ValueError("it does not end with 'endsolid', so it is cut short or no STL")
+        loaded = stl.load_stl_ascii(io.StringIO(text))
+    return surfaces_of(loaded)
+
+
+def load_off(source: Source) -> Node:
+    text = re.sub(r"#.*", "", as_text(source.data))
+    counts = re.match(r"\s*[A-Z]*OFF\s*(\d+)\s+(\d+).*", text)
+    if counts is None:
+        raise ValueError("it does not start with 'OFF' and the numbers of vertices and faces")
+    _check_rows(text[counts.end() :], int(counts[1]) + int(counts[2]))
+    return surfaces_of(off.load_off(io.StringIO(text)), polygons=int(counts[2]))
+
+
+def load_ply(source: Source) -> Node:
+    end = re.search(rb"end_header[ \t]*(\r\n|\n|\r)", source.data)
+    if end is None:
+        raise ValueError("it has no 'end_header'")
+    header, body = _without_blank_lines(source.data[: end.end()]), source.data[end.end() :]
+    counts = {kind: int(n) for kind, n in re.findall(r"(?m)^element\s+(\S+)\s+(\d+)", header)}
+    if re.search(r"format\s+ascii", header):
+        rows = _without_blank_lines(body)
+        _check_rows(rows, sum(counts.values()))
+        loaded = ply.load_ply(io.BytesIO((header + rows).encode()), resolver=source)
+    else:
+        loaded = _load_binary_ply(header.encode() + body, source)
+    return surfaces_of(loaded, polygons=counts.get("face", 0))
+
+
+def _stl_promise(data: bytes) -> tuple[int, int]:
+    """Return the triangles that a binary header promises, and the file size that they make."""
+    count = int.from_bytes(data[_STL_HEADER_BYTES - 4 : _STL_HEADER_BYTES], "little")
+    return count, _STL_HEADER_BYTES + count * _STL_TRIANGLE_BYTES
+
+
+def _whole_binary_stl(data: bytes) -> bytes:
+    """Trim the padding that some exporters add, and refuse any other disagreement in size."""
+    count, size = _stl_promise(data)
+    if len(data) < size or len(data[size:].rstrip(b"\0 ")) >= _STL_TRIANGLE_BYTES - 2:
+        held = max(0, len(data) - _STL_HEADER_BYTES) // _STL_TRIANGLE_BYTES
+        raise ValueError(f"its header promises {count:,} triangles, but it holds {held:,}")
+    return data[:size]
+
+
+def _without_blank_lines(data: bytes) -> str:
+    return re.sub(r"\n\s*\n", "\n", as_text(data)).lstrip()
+
+
+def _check_rows(text: str, promised: int) -> None:
+    """Refuse a file that is cut short, of which trimesh would read what is left."""
+    held = sum(1 for _ in re.finditer(r"\S.*", text))
+    if held < promised:
+        raise ValueError(f"it is cut short: its header promises {promised:,} rows, not {held:,}")
+
+
+def _load_binary_ply(data: bytes, source: Source) -> dict[str, Any]:
+    try:
+        return ply.load_ply(io.BytesIO(data), resolver=source)
+    except ValueError:
+        return _load_mixed_ply(data)
+
+
+def _load_mixed_ply(data: bytes) -> dict[str, Any]:
+    """Read binary faces of several sizes, as Blender writes them and trimesh cannot read them."""
+    import meshio
+
+    try:
+        mesh = meshio.ply.read(io.BytesIO(data))
+    except (ValueError, IndexError, meshio.ReadError) as error:
+        raise ValueError("its data is cut short, or does not fit its header") from error
+    channels = [mesh.point_data.get(channel) for channel in ("red", "green", "blue")]
+    has_bytes = all(channel is not None and channel.itemsize == 1 for channel in channels)
+    return {
+        "vertices": mesh.points,
+        "faces": np.concatenate([split_polygons(block.data) for block in mesh.cells]),
+        "vertex_colors": np.column_stack(channels).view(np.uint8) if has_bytes else None,
+    }
