@@ -1,0 +1,31 @@
+"""Shapeseek's errors as gRPC statuses, and back."""
+
+from typing import NoReturn
+
+import grpc
+
+from shapeseek.errors import ShapeseekError, UnavailableError
+from shapeseek.rpc.calls import REQUEST_ID_HEADER
+
+# A status travels in headers, which hold 8 KB, and a byte can take three characters there.
+_MAX_MESSAGE_BYTES = 2_000
+_ERRORS = {error.status: error for error in ShapeseekError.__subclasses__()}
+
+
+def abort(context: grpc.ServicerContext, error: ShapeseekError, request_id: str) -> NoReturn:
+    """End a call with the status that stands for `error`."""
+    message = str(error).encode(errors="backslashreplace")[:_MAX_MESSAGE_BYTES]
+    context.set_trailing_metadata(((REQUEST_ID_HEADER, request_id),))
+    context.abort(grpc.StatusCode[error.status], message.decode(errors="ignore"))
+
+
+def error_of(failure: grpc.RpcError, address: str) -> ShapeseekError:
+    """Return the error that a failed call to `address` stands for."""
+    kind = _ERRORS.get(failure.code().name, ShapeseekError)
+    message = failure.details() or failure.code().name
+    if any(key == REQUEST_ID_HEADER for key, _ in failure.trailing_metadata() or ()):
+        return kind(message)
+    # No service wrote this status: gRPC itself did, and it does not say whom it was calling.
+    if kind is UnavailableError:
+        return kind(f"cannot reach the server at {address}: {message}")
+    return kind(f"the call to {address} failed: {message}")
