@@ -1,0 +1,1 @@
+"""Geometry that finds copies of a model, whatever their place, size, pose and meshing."""
