@@ -226,6 +226,7 @@ class Source(_message.Message):
     SIZE_FIELD_NUMBER: _builtins.int
     MODIFIED_NS_FIELD_NUMBER: _builtins.int
     FILE_ID_FIELD_NUMBER: _builtins.int
+    SIDE_FILES_FIELD_NUMBER: _builtins.int
     root: _builtins.str
     """The name of the root folder."""
     path: _builtins.str
@@ -233,10 +234,16 @@ class Source(_message.Message):
     member: _builtins.str
     """The path inside a ZIP archive, if the file is one."""
     size: _builtins.int
-    """Size and modification time tell a later run that the file is unchanged without reading it."""
+    """Size and modification time tell a later run that the file is unchanged without reading it.
+    Both are summed over the side files too, or over the photos and masks of a view set.
+    """
     modified_ns: _builtins.int
     file_id: _builtins.str
     """Equal for two paths that reach one file. Empty if unknown."""
+    @_builtins.property
+    def side_files(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The materials, buffers and textures that the file names, found or not, from its own folder."""
+
     def __init__(
         self,
         *,
@@ -246,10 +253,11 @@ class Source(_message.Message):
         size: _builtins.int = ...,
         modified_ns: _builtins.int = ...,
         file_id: _builtins.str = ...,
+        side_files: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["file_id", b"file_id", "member", b"member", "modified_ns", b"modified_ns", "path", b"path", "root", b"root", "size", b"size"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["file_id", b"file_id", "member", b"member", "modified_ns", b"modified_ns", "path", b"path", "root", b"root", "side_files", b"side_files", "size", b"size"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -317,18 +325,22 @@ class Root(_message.Message):
 
     NAME_FIELD_NUMBER: _builtins.int
     LOCATION_FIELD_NUMBER: _builtins.int
+    ORIGIN_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     location: _builtins.str
     """Its absolute path, where the files are on the server's own machine. Else empty."""
+    origin: _builtins.str
+    """Tells apart folders of one name on the clients' machines. Opaque to the server."""
     def __init__(
         self,
         *,
         name: _builtins.str = ...,
         location: _builtins.str = ...,
+        origin: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["location", b"location", "name", b"name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["location", b"location", "name", b"name", "origin", b"origin"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
