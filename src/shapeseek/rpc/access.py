@@ -4,7 +4,8 @@ import hmac
 from dataclasses import dataclass, field
 from enum import IntEnum
 
-from shapeseek.errors import ForbiddenError, InvalidInputError, UnauthenticatedError
+from shapeseek.errors import InvalidInputError
+from shapeseek.rpc.addresses import is_loopback
 
 
 class Access(IntEnum):
@@ -40,13 +41,13 @@ class Tokens:
         return Access.NONE if self.required else Access.WRITE
 
 
-def check_access(held: Access, needed: Access) -> None:
-    """Refuse a caller who holds less than is needed."""
-    if held >= needed:
-        return
-    if held is Access.NONE:
-        raise UnauthenticatedError("the server needs a token, and this one is missing or wrong")
-    raise ForbiddenError("this changes the library, so it needs the write token")
+def check_exposure(address: str, tokens: Tokens) -> None:
+    """Refuse to listen beyond this machine without a token."""
+    if not (tokens.required or is_loopback(address)):
+        raise InvalidInputError(
+            f"other machines can reach {address}, so it needs a token: "
+            "set SHAPESEEK_WRITE_TOKEN, SHAPESEEK_READ_TOKEN or both"
+        )
 
 
 def check_token(token: str) -> None:

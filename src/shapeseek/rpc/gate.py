@@ -7,12 +7,12 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import Any
+from typing import Any, NoReturn
 
 import grpc
 
-from shapeseek.errors import DeadlineError, ShapeseekError
-from shapeseek.rpc.access import Access, Tokens, check_access
+from shapeseek.errors import DeadlineError, ForbiddenError, ShapeseekError, UnauthenticatedError
+from shapeseek.rpc.access import Access, Tokens
 from shapeseek.rpc.admission import Lane
 from shapeseek.rpc.calls import (
     AUTHORIZATION_HEADER,
@@ -27,10 +27,11 @@ logger = logging.getLogger(__name__)
 
 Behaviour = Callable[[Any, grpc.ServicerContext], Any]
 
+_HEALTH_METHODS = "/grpc.health.v1.Health/"
 _REQUEST_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
 
 
-class Gate:
+class Gate(grpc.ServerInterceptor):
     """Admits calls to one server.
 
     Reads and writes queue apart, so that indexing cannot starve searches. A call from another
@@ -52,6 +53,12 @@ class Gate:
         with self._lock:
             return 0.0 if self._active else time.monotonic() - self._last_active
 
+    def intercept_service(self, continuation: Any, details: grpc.HandlerCallDetails) -> Any:
+        """Turn strangers away from all but health checks, before their request is even read."""
+        if details.method.startswith(_HEALTH_METHODS) or self._access(details.invocation_metadata):
+            return continuation(details)
+        return grpc.stream_stream_rpc_method_handler(_refuse_stranger)
+
     def guard(self, behaviour: Behaviour, needed: Access, *, streams: bool) -> Behaviour:
         """Wrap a method that returns one response or, if it `streams`, yields them."""
 
@@ -67,13 +74,13 @@ class Gate:
 
     @contextmanager
     def _serving(self, context: grpc.ServicerContext, needed: Access) -> Iterator[None]:
-        headers = {key: str(value) for key, value in context.invocation_metadata()}
-        access = self._tokens.access_of(headers.get(AUTHORIZATION_HEADER, ""))
-        call = Call(context, _request_id(headers), access)
+        headers: dict[str, Any] = dict(context.invocation_metadata())
+        call = Call(context, _request_id(headers), self._access(headers))
         # gRPC gives each call a fresh set of context variables, so nothing needs resetting.
         current_call.set(call)
         try:
-            check_access(access, needed)
+            if call.access < needed:
+                raise ForbiddenError("this call needs the write token")
             with self._counted(), self._turn(call, needed, internal=INTERNAL_HEADER in headers):
                 if not context.is_active():
                     raise DeadlineError("the caller has stopped waiting")
@@ -87,6 +94,9 @@ class Gate:
             logger.exception("request %s failed", call.request_id)
             message = f"{type(error).__name__} in the server; its log has request {call.request_id}"
             abort(context, ShapeseekError(message), call.request_id)
+
+    def _access(self, headers: Any) -> Access:
+        return self._tokens.access_of(dict(headers).get(AUTHORIZATION_HEADER, ""))
 
     def _turn(self, call: Call, needed: Access, *, internal: bool) -> AbstractContextManager[None]:
         if internal and call.access >= Access.WRITE:
@@ -103,6 +113,11 @@ class Gate:
             with self._lock:
                 self._active -= 1
                 self._last_active = time.monotonic()
+
+
+def _refuse_stranger(_requests: Any, context: grpc.ServicerContext) -> NoReturn:
+    error = UnauthenticatedError("the server needs a token, and this one is missing or wrong")
+    abort(context, error, _request_id({}))
 
 
 def _request_id(headers: dict[str, str]) -> str:

@@ -9,9 +9,9 @@ import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from shapeseek.errors import InvalidInputError, UnavailableError
+from shapeseek.errors import UnavailableError
 from shapeseek.limits import MAX_QUEUED_REQUESTS
-from shapeseek.rpc.access import Access, Tokens
+from shapeseek.rpc.access import Access, Tokens, check_exposure
 from shapeseek.rpc.addresses import ANY_LOOPBACK_PORT, is_loopback, join_address, split_address
 from shapeseek.rpc.calls import current_call
 from shapeseek.rpc.chunks import MAX_MESSAGE_BYTES
@@ -42,7 +42,8 @@ class Server:
     """Binds its ports at once, so that servicers can be given stubs to it before it starts.
 
     `address` is where it listens, with the port filled in. `loopback_address` reaches it from
-    this machine without TLS.
+    this machine without TLS. `inner_address` is for its services' calls to each other: it closes
+    last, so that calls in progress can finish while the server drains.
     """
 
     def __init__(
@@ -60,12 +61,14 @@ class Server:
         self._health = health.HealthServicer()
         self._services = [health.OVERALL_HEALTH]
         self._servers: list[grpc.Server] = []
-        self._main = self._add_server(threads=2 * (running * _THREADS_PER_CALL + waiting))
-        self.address = _bind(self._main, address, identity)
-        is_plain = identity is None and is_loopback(address)
-        self.loopback_address = self.address if is_plain else _bind(self._main, ANY_LOOPBACK_PORT)
+        threads = 2 * (running * _THREADS_PER_CALL + waiting)
+        self._outer, self._inner = self._add_server(threads), self._add_server(threads)
+        self.address = self.loopback_address = _bind(self._outer, address, identity)
+        if identity or not is_loopback(address):
+            self.loopback_address = _bind(self._outer, ANY_LOOPBACK_PORT)
+        self.inner_address = _bind(self._inner, ANY_LOOPBACK_PORT)
         self.health_address = health_address and _bind(
-            self._add_server(threads=_HEALTH_THREADS), health_address
+            self._add_server(_HEALTH_THREADS), health_address
         )
 
     def start(
@@ -79,11 +82,14 @@ class Server:
         services = {service_of(each): serving_handlers(each, self._gate) for each in servicers}
         for name, peer in (peers or {}).items():
             services[SERVICES[name]] = forwarding_handlers(SERVICES[name], peer, self._gate)
-        self._main.add_generic_rpc_handlers(
-            [grpc.method_handlers_generic_handler(s.full_name, h) for s, h in services.items()]
-        )
+        handlers = [
+            grpc.method_handlers_generic_handler(service.full_name, methods)
+            for service, methods in services.items()
+        ]
+        self._outer.add_generic_rpc_handlers(handlers)
+        self._inner.add_generic_rpc_handlers(handlers)
         names = [service.full_name for service in services]
-        reflection.enable_server_reflection([*names, health.SERVICE_NAME], self._main)
+        reflection.enable_server_reflection([*names, health.SERVICE_NAME], self._outer)
         self._services += names
         self.set_ready(ready)
         for server in self._servers:
@@ -102,8 +108,9 @@ class Server:
     def stop(self, grace: float = 0.0) -> None:
         """Give running calls `grace` seconds to finish, then cancel them and close the ports."""
         self._health.enter_graceful_shutdown()
+        self._outer.stop(grace).wait()
         for server in self._servers:
-            server.stop(grace).wait()
+            server.stop(None)
 
     def __enter__(self) -> Self:
         return self
@@ -111,10 +118,12 @@ class Server:
     def __exit__(self, *_: object) -> None:
         self.stop()
 
-    def _add_server(self, *, threads: int) -> grpc.Server:
+    def _add_server(self, threads: int) -> grpc.Server:
         # Threads start on demand. With one for every call that is let in, none waits for another.
         pool = ThreadPoolExecutor(threads, thread_name_prefix="rpc")
-        server = grpc.server(pool, options=_OPTIONS, maximum_concurrent_rpcs=threads)
+        server = grpc.server(
+            pool, interceptors=[self._gate], options=_OPTIONS, maximum_concurrent_rpcs=threads
+        )
         health_pb2_grpc.add_HealthServicer_to_server(self._health, server)
         self._servers.append(server)
         return server
@@ -127,15 +136,6 @@ def start_server(
     server = Server(address, **options)
     server.start(servicers)
     return server
-
-
-def check_exposure(address: str, tokens: Tokens) -> None:
-    """Refuse to listen beyond this machine without a token."""
-    if not (tokens.required or is_loopback(address)):
-        raise InvalidInputError(
-            f"other machines can reach {address}, so it needs a token: "
-            "set SHAPESEEK_WRITE_TOKEN, SHAPESEEK_READ_TOKEN or both"
-        )
 
 
 def _bind(server: grpc.Server, address: str, identity: Identity | None = None) -> str:

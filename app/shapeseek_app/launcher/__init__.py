@@ -1,0 +1,1 @@
+"""Runs any of the services, and the page, in one process."""

@@ -1,0 +1,139 @@
+"""The life of a serving process: start, warm up, wait for a reason to stop, and drain."""
+
+import logging
+import os
+import secrets
+import signal
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import replace
+
+import grpc
+from threadpoolctl import threadpool_limits
+
+from shapeseek.rpc.access import Tokens
+from shapeseek.rpc.channels import open_channel
+from shapeseek.rpc.server import Server
+from shapeseek_app.launcher.logs import set_up_logging
+from shapeseek_app.launcher.services import Service, build_service, warm_up
+from shapeseek_app.launcher.settings import GRPC_SERVICES, Settings
+from shapeseek_app.launcher.tenancy import Tenancy
+
+logger = logging.getLogger(__name__)
+
+# Kubernetes kills a process 30 seconds after it asks it to stop.
+_DRAIN_SECONDS = 20
+_WATCH_SECONDS = 0.1
+
+
+def serve(settings: Settings, on_page: Callable[[str], None] | None = None) -> None:
+    """Serve until told to stop. `on_page` is given the page's URL once it can be opened."""
+    local_token = secrets.token_urlsafe()
+    tokens = _completed(settings.tokens, local_token if settings.library else None)
+    set_up_logging([*settings.secrets, local_token])
+    _use_one_thread_per_call()
+    with ExitStack() as running:
+        tenancy = None
+        if settings.library:
+            on_demand = settings.idle_seconds is not None
+            tenancy = running.enter_context(Tenancy(settings.library, on_demand=on_demand))
+        server, services = _start_services(settings, tokens, running)
+        if "web" in settings.services:
+            from shapeseek_app.launcher.page import page_server
+
+            page = page_server(settings, server.loopback_address, tokens.write, _DRAIN_SECONDS)
+            url = running.enter_context(page)
+            logger.info("the page is at %s", url)
+        stopping = _stop_on_signals()
+        running.callback(stopping.set)
+        if tenancy:
+            tenancy.publish(server.loopback_address, local_token)
+            running.callback(tenancy.withdraw)
+        threading.Thread(target=_get_ready, args=(server, services, stopping), daemon=True).start()
+        if on_page:
+            on_page(url)
+        while not stopping.wait(_WATCH_SECONDS):
+            if tenancy and _should_leave(tenancy, server, settings.idle_seconds):
+                break
+        logger.info("stopping")
+
+
+def _completed(tokens: Tokens, local_token: str | None) -> Tokens:
+    """Add the local token, and a write token for the services' own calls if they need one."""
+    write = tokens.write or (secrets.token_urlsafe() if tokens.required else None)
+    return replace(tokens, write=write, local=local_token)
+
+
+def _use_one_thread_per_call() -> None:
+    """Calls and workers fill the cores already, and BLAS threads would spin against them."""
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")  # for libraries loaded later
+    threadpool_limits(1)
+
+
+def _start_services(
+    settings: Settings, tokens: Tokens, running: ExitStack
+) -> tuple[Server, list[Service]]:
+    server = Server(
+        settings.listen,
+        tokens=tokens,
+        identity=settings.identity,
+        health_address=settings.health_listen,
+    )
+    here = [name for name in GRPC_SERVICES if name in settings.services]
+    peers = {
+        name: running.enter_context(_open_peer(address, settings))
+        for name, address in settings.peers.items()
+        if name not in here
+    }
+    inner = open_channel(server.inner_address, token=tokens.write, internal=True)
+    channels = peers | dict.fromkeys(here, running.enter_context(inner))
+    services = [
+        running.enter_context(closing(build_service(name, settings, channels))) for name in here
+    ]
+    server.start(services, peers=peers, ready=False)
+    running.callback(server.stop, _DRAIN_SECONDS)
+    logger.info("serving %s on %s", ", ".join([*here, *peers]), server.address)
+    if server.health_address:
+        logger.info("health checks on %s", server.health_address)
+    return server, services
+
+
+def _open_peer(address: str, settings: Settings) -> grpc.Channel:
+    token = settings.tokens.write or settings.tokens.read
+    return open_channel(address, token=token, tls=settings.peer_tls, internal=True)
+
+
+def _stop_on_signals() -> threading.Event:
+    """Return an event that SIGTERM or Ctrl-C sets. A second signal ends the process at once."""
+    stopping = threading.Event()
+
+    def stop(number: int, _frame: object) -> None:
+        signal.signal(number, signal.SIG_DFL)
+        # Not here: the interrupted thread may be holding the event's own lock.
+        threading.Thread(target=stopping.set).start()
+
+    signal.signal(signal.SIGTERM, stop)
+    signal.signal(signal.SIGINT, stop)
+    return stopping
+
+
+def _get_ready(server: Server, services: list[Service], stopping: threading.Event) -> None:
+    try:
+        warm_up(services, stopping)
+    except Exception:
+        if not stopping.is_set():
+            logger.exception("warming up failed")
+    else:
+        server.set_ready(True)
+        logger.info("ready")
+
+
+def _should_leave(tenancy: Tenancy, server: Server, idle_limit: float | None) -> bool:
+    if tenancy.is_lost():
+        # Closing the stores would write to a path that may be another library's by now.
+        logger.warning("the library's folder is gone")
+        os._exit(1)
+    if idle_limit is not None:
+        tenancy.withdraw_if_idle(server.idle_seconds, idle_limit)
+    return tenancy.is_withdrawn()
