@@ -13,11 +13,13 @@ class Mesh:
         vertices: (V, 3), all finite.
         faces: (F, 3) indices into `vertices`; at least one face has area.
         colours: (F, 3) RGB of each face, or None if the file has no colours of its own.
+        subdivisions: How often the file's triangles were split in four, to carry a texture.
     """
 
     vertices: Floats
     faces: Integers
     colours: Pixels | None = None
+    subdivisions: int = 0
 
 
 @dataclass(frozen=True)
