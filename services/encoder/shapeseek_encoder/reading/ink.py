@@ -11,12 +11,16 @@ from shapeseek_encoder.reading.images import decode_image, over
 # Contrasts are in grey levels, of 255.
 _FLAT_PAPER_TOLERANCE = 2
 _FAINTEST_STROKE = 12
+_DIM = 64  # darker parts of a photo are mostly noise, and are not brightened further
 _PHOTO_SIDE = 1200
+_SMALLEST_SIDE = 8
 
 
 def read_ink(name: str, data: bytes) -> Floats:
     """Return (H, W) float32, with 0 for paper and 1 for the drawing's firm strokes."""
     pixels = _opaque(decode_image(name, data))
+    if min(pixels.shape[:2]) < _SMALLEST_SIDE:
+        raise InvalidInputError(f"{name} is too small to be a sketch")
     paper = _flat_paper(pixels)
     contrast = _against_uneven_paper(pixels) if paper is None else _against(pixels, paper)
     firm = _firm_contrast(contrast)
@@ -37,15 +41,17 @@ def _opaque(image: Image.Image) -> Pixels:
 
 
 def _flat_paper(pixels: Pixels) -> Pixels | None:
-    """Return the colour of a drawing made on a screen: one colour, around and over most of it."""
+    """Return the paper of a drawing made on a screen, which is one colour. A photo has none."""
+    sample = pixels[::8, ::8].reshape(-1, *pixels.shape[2:])
+    paper = np.sort(sample, axis=0, kind="stable")[len(sample) // 2]
+
+    def share_of_paper(part: Pixels) -> float:
+        return float(np.mean(np.abs(part.astype(np.int16) - paper) <= _FLAT_PAPER_TOLERANCE))
+
+    # A shadow comes in from the side, so with a clear border a dense drawing is not taken for one.
     border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
-    paper = np.sort(border, axis=0)[len(border) // 2]
-
-    def share_of_paper(sample: Pixels) -> float:
-        return float(np.mean(np.abs(sample.astype(np.int16) - paper) <= _FLAT_PAPER_TOLERANCE))
-
-    is_flat = share_of_paper(border) > 0.9 and share_of_paper(pixels[::8, ::8]) > 0.5
-    return paper if is_flat else None
+    least_share = 0.5 if share_of_paper(border) > 0.9 else 0.8
+    return paper if share_of_paper(sample) > least_share else None
 
 
 def _against(pixels: Pixels, paper: Pixels) -> Pixels:
@@ -64,30 +70,37 @@ def _against_uneven_paper(pixels: Pixels) -> Pixels:
     """Divide a photo by its paper, which is what is left when everything thin is closed over."""
     scale = _PHOTO_SIDE / max(pixels.shape[:2])
     if scale < 1:
-        size = [max(1, round(side * scale)) for side in pixels.shape[1::-1]]
+        size = [max(_SMALLEST_SIDE, round(side * scale)) for side in pixels.shape[1::-1]]
         pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
-    if _is_light_on_dark(pixels):
-        pixels = 255 - pixels
     smooth = cv2.GaussianBlur(pixels, (0, 0), 0.7)
-    paper = _closed(smooth, reach=max(3, max(pixels.shape[:2]) // 40))
-    contrast = _strongest_channel(255 - cv2.divide(smooth, np.maximum(paper, 1), scale=255))
-    brightness = _strongest_channel(paper)
+    if _is_light_on_dark(smooth):
+        contrast = _shortfall(255 - _closed(255 - smooth), smooth)
+        return _without_grain(contrast, contrast)
+    paper = _closed(smooth)
+    contrast = _shortfall(smooth, paper)
     # What is far darker than the paper's brightest part is the desk.
-    on_paper = brightness > 0.35 * np.percentile(brightness[::4, ::4], 95)
-    return _without_grain(contrast * on_paper, contrast[on_paper]) if on_paper.any() else brightness
+    brightness = _strongest_channel(paper)
+    on_paper = brightness >= 0.35 * np.percentile(brightness[::4, ::4], 95)
+    return _without_grain(contrast * on_paper, contrast[on_paper])
+
+
+def _shortfall(darker: Pixels, lighter: Pixels) -> Pixels:
+    """Return 255 × (1 − darker / lighter), which a shadow does not change."""
+    return _strongest_channel(cv2.divide(lighter - darker, np.maximum(lighter, _DIM), scale=255))
 
 
 def _is_light_on_dark(pixels: Pixels) -> bool:
     """Strokes are the rare extreme, so they skew the picture's differences from its median."""
     grey = pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-    window = max(grey.shape) // 40 * 2 + 3
+    window = max(grey.shape) // 10 * 2 + 3
     detail = grey.astype(np.float32) - cv2.medianBlur(grey, window)
     return bool((detail * detail * detail).sum() > 0)
 
 
-def _closed(pixels: Pixels, *, reach: int) -> Pixels:
+def _closed(pixels: Pixels) -> Pixels:
+    """Paint out dark marks up to a twentieth of the picture wide."""
     # Without the margin, a sliver of desk at the picture's edge would count as a stroke.
-    margin = 2 * reach
+    margin = max(pixels.shape[:2]) // 40 * 2 + 2
     padded = cv2.copyMakeBorder(pixels, margin, margin, margin, margin, cv2.BORDER_REPLICATE)
     closed = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, np.ones((margin + 1,) * 2, np.uint8))
     return closed[margin:-margin, margin:-margin]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from trimesh.exchange import obj
 
 from shapeseek.formats import TEXTURE_OPTIONS, referenced_files
-from shapeseek_encoder.reading.scenes import Node, surfaces_of
+from shapeseek_encoder.reading.scenes import NO_SUCH_VERTEX, Node, surfaces_of
 from shapeseek_encoder.reading.source import Source, as_text
 
 _MATERIALS = "materials.mtl"
@@ -16,14 +16,14 @@ _MATERIALS = "materials.mtl"
 def load_obj(source: Source) -> Node:
     text = "\n" + as_text(source.data).replace("\t", " ").replace("\\\n", " ")
     text = re.sub(r"\n +", "\n", re.sub(r"#(?<=\s#).*", "", text))
-    if re.search(r"\nf .*-", text):
+    if re.search(r"\nf(.*-|.* 0)", text):
         text = _with_absolute_indices(text)
     # trimesh reads one material library, so it is given all of them as one.
     resolver = replace(source, attachments={**source.attachments, _MATERIALS: _materials(source)})
     try:
         loaded = obj.load_obj(io.StringIO(f"mtllib {_MATERIALS}{text}"), resolver=resolver)
     except IndexError as error:
-        raise ValueError("a face refers to a vertex that does not exist") from error
+        raise ValueError(NO_SUCH_VERTEX) from error
     return surfaces_of(loaded, polygons=text.count("\nf "))
 
 
@@ -53,7 +53,10 @@ def _with_absolute_indices(text: str) -> str:
 
 
 def _absolute_corner(corner: str, counts: list[int]) -> str:
-    return "/".join(
+    indices = [
         str(count + 1 + int(index)) if index.startswith("-") else index
         for index, count in zip(corner.split("/"), counts, strict=False)
-    )
+    ]
+    if int(indices[0]) < 1:
+        raise ValueError(NO_SUCH_VERTEX)
+    return "/".join(indices)

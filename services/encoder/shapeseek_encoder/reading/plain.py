@@ -2,6 +2,8 @@
 
 import io
 import re
+from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -32,22 +34,26 @@ def load_off(source: Source) -> Node:
     counts = re.match(r"\s*[A-Z]*OFF\s*(\d+)\s+(\d+).*", text)
     if counts is None:
         raise ValueError("it does not start with 'OFF' and the numbers of vertices and faces")
-    _check_rows(text[counts.end() :], int(counts[1]) + int(counts[2]))
-    return surfaces_of(off.load_off(io.StringIO(text)), polygons=int(counts[2]))
+    vertices, polygons = int(counts[1]), int(counts[2])
+    rows = _rows(text[counts.end() :], vertices + polygons)
+    # trimesh fails on a polygon with more than four corners.
+    faces = [triangle for row in rows[vertices:] for triangle in _off_fan(row)]
+    text = "\n".join([f"OFF {vertices} {len(faces)}", *rows[:vertices], *faces])
+    return surfaces_of(off.load_off(io.StringIO(text)), polygons=polygons)
 
 
 def load_ply(source: Source) -> Node:
     end = re.search(rb"end_header[ \t]*(\r\n|\n|\r)", source.data)
     if end is None:
         raise ValueError("it has no 'end_header'")
-    header, body = _without_blank_lines(source.data[: end.end()]), source.data[end.end() :]
+    header = re.sub(r"\n\s*\n", "\n", as_text(source.data[: end.end()]).lstrip())
+    body = source.data[end.end() :]
     counts = {kind: int(n) for kind, n in re.findall(r"(?m)^element\s+(\S+)\s+(\d+)", header)}
     if re.search(r"format\s+ascii", header):
-        rows = _without_blank_lines(body)
-        _check_rows(rows, sum(counts.values()))
+        rows = "\n".join(_rows(as_text(body), sum(counts.values())))
         loaded = ply.load_ply(io.BytesIO((header + rows).encode()), resolver=source)
     else:
-        loaded = _load_binary_ply(header.encode() + body, source)
+        loaded = _load_binary_ply(header.encode() + body, source, counts.get("face", 0))
     return surfaces_of(loaded, polygons=counts.get("face", 0))
 
 
@@ -66,36 +72,42 @@ def _whole_binary_stl(data: bytes) -> bytes:
     return data[:size]
 
 
-def _without_blank_lines(data: bytes) -> str:
-    return re.sub(r"\n\s*\n", "\n", as_text(data)).lstrip()
+def _rows(text: str, promised: int) -> list[str]:
+    """Return the rows that a header promises. Of a file cut short, trimesh would read the rest."""
+    rows = re.findall(r"\S.*", text)
+    if len(rows) < promised:
+        raise ValueError(f"it is cut short: it holds {len(rows):,} of its {promised:,} rows")
+    return rows[:promised]
 
 
-def _check_rows(text: str, promised: int) -> None:
-    """Refuse a file that is cut short, of which trimesh would read what is left."""
-    held = sum(1 for _ in re.finditer(r"\S.*", text))
-    if held < promised:
-        raise ValueError(f"it is cut short: its header promises {promised:,} rows, not {held:,}")
+def _off_fan(row: str) -> list[str]:
+    if row.startswith("3 "):
+        return [row]
+    count, first, *others = row.split()
+    return [f"3 {first} {b} {c}" for b, c in pairwise(others[: int(count) - 1])]
 
 
-def _load_binary_ply(data: bytes, source: Source) -> dict[str, Any]:
+def _load_binary_ply(data: bytes, source: Source, polygons: int) -> dict[str, Any]:
     try:
         return ply.load_ply(io.BytesIO(data), resolver=source)
     except ValueError:
-        return _load_mixed_ply(data)
+        return _load_mixed_ply(data, polygons)
 
 
-def _load_mixed_ply(data: bytes) -> dict[str, Any]:
+def _load_mixed_ply(data: bytes, polygons: int) -> dict[str, Any]:
     """Read binary faces of several sizes, as Blender writes them and trimesh cannot read them."""
     import meshio
 
-    try:
+    mesh = None
+    with suppress(ValueError, IndexError, meshio.ReadError):
         mesh = meshio.ply.read(io.BytesIO(data))
-    except (ValueError, IndexError, meshio.ReadError) as error:
-        raise ValueError("its data is cut short, or does not fit its header") from error
+    if mesh is None or not 0 < sum(len(block) for block in mesh.cells) == polygons:
+        raise ValueError("its data is cut short, or does not fit its header")
+    faces = [split_polygons(block.data) for block in mesh.cells if block.data.shape[1] > 2]
     channels = [mesh.point_data.get(channel) for channel in ("red", "green", "blue")]
     has_bytes = all(channel is not None and channel.itemsize == 1 for channel in channels)
     return {
         "vertices": mesh.points,
-        "faces": np.concatenate([split_polygons(block.data) for block in mesh.cells]),
+        "faces": np.concatenate(faces) if faces else None,
         "vertex_colors": np.column_stack(channels).view(np.uint8) if has_bytes else None,
     }

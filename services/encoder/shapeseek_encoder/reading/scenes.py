@@ -14,6 +14,8 @@ from shapeseek_encoder.reading.colours import Paint, face_colours, join_colours,
 from shapeseek_encoder.reading.polygons import split_polygons, subdivide, unfold_polygons
 from shapeseek_encoder.subjects import Mesh
 
+NO_SUCH_VERTEX = "a face refers to a vertex that does not exist"
+
 # A face has one colour, so a textured model is subdivided until it has nearly this many.
 _TEXTURED_TRIANGLES = 8_000
 _FACES_AT_ONCE = 100_000
@@ -65,7 +67,7 @@ def surface_of(loaded: Mapping[str, Any], *, from_polygons: bool = False) -> Sur
     if faces is None or len(faces) == 0:
         return Surface(vertices, np.empty((0, 3), np.int64))
     if faces.min() < 0 or faces.max() >= len(vertices):
-        raise ValueError("a face refers to a vertex that does not exist")
+        raise ValueError(NO_SUCH_VERTEX)
     if from_polygons:
         faces = unfold_polygons(vertices, split_polygons(faces))
     return Surface(vertices, faces, paint_of(loaded))
