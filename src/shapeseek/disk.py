@@ -1,9 +1,12 @@
-"""Reads users' files within limits, and turns the system's errors into one clear line."""
+"""Reads and writes users' files, and turns the system's errors into one clear line."""
 
+import os
+import secrets
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from shapeseek.errors import InvalidInputError
 from shapeseek.limits import check_limit
@@ -22,6 +25,23 @@ def reading(name: str) -> Iterator[None]:
         raise UnreadableError(f"{name} cannot be read: {error.strerror or error}") from error
 
 
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Write a file that takes the place of `path` only once it is whole and on disk."""
+    partial = path.parent / f".{secrets.token_hex(8)}.partial"
+    try:
+        with partial.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise InvalidInputError(f"{path} cannot be written: {error.strerror or error}") from error
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+
+
 def read_file(path: Path, *, limit: int) -> bytes:
     """Read a file of at most `limit` bytes."""
     with reading(path.name):
@@ -31,6 +51,13 @@ def read_file(path: Path, *, limit: int) -> bytes:
             raise UnreadableError(f"{path.name or path} is not a regular file")
         check_limit(path.name, status.st_size, limit, "bytes")
         return path.read_bytes()
+
+
+def is_folder(path: Path | os.DirEntry[str]) -> bool:
+    """Like `is_dir`, but False for what cannot be reached. Reading that will name the cause."""
+    with suppress(OSError):
+        return path.is_dir()
+    return False
 
 
 def is_clutter(name: str) -> bool:

@@ -17,7 +17,7 @@ from shapeseek.view_sets import load_view_set
 
 def load_model(location: str | Path, source: library_pb2.Source) -> library_pb2.Model:
     """Load the model at `source`, whose root lies at `location`."""
-    return SourceReader(Path(location)).load(source)[0]
+    return SourceReader().load(Path(location), source)[0]
 
 
 def load_mesh(path: Path) -> tuple[library_pb2.Model, list[str]]:
@@ -39,19 +39,21 @@ def check_mesh_name(name: str) -> None:
 
 
 class SourceReader:
-    """Loads models below one root, from any thread. It keeps the latest archives open."""
+    """Loads models, from any thread. It keeps the latest archives open."""
 
-    def __init__(self, location: Path) -> None:
-        self._location = location
-        self._open_archive = lru_cache(maxsize=2)(Archive)
+    def __init__(self) -> None:
+        self._open_archive = lru_cache(maxsize=2)(lambda path, modified: Archive(path))
         self._archive_lock = threading.Lock()
 
-    def load(self, source: library_pb2.Source) -> tuple[library_pb2.Model, list[str]]:
+    def load(
+        self, location: Path, source: library_pb2.Source
+    ) -> tuple[library_pb2.Model, list[str]]:
         """Load a model. Also give the names of the side files on disk that it asks for."""
-        path = locate(self._location, source.path)
+        path = locate(location, source.path)
         if source.member:
-            with self._archive_lock:
-                return _load_member(self._open_archive(path), source.member), []
+            with self._archive_lock, reading(path.name):
+                archive = self._open_archive(path, path.stat().st_mtime_ns)
+                return _load_member(archive, source.member), []
         with reading(path.name):
             return (load_view_set(path), []) if path.is_dir() else load_mesh(path)
 

@@ -1,0 +1,87 @@
+"""Reads one model and hands it to the library."""
+
+import time
+from dataclasses import dataclass
+
+from shapeseek.client.indexing.inventory import Inventory, plain_name
+from shapeseek.client.indexing.moves import Moves
+from shapeseek.client.indexing.planning import Task
+from shapeseek.client.indexing.stamps import Stamp, file_id, stamp_of
+from shapeseek.client.reports import Added
+from shapeseek.client.services import Services
+from shapeseek.digests import digest_of
+from shapeseek.disk import UnreadableError, wire_name
+from shapeseek.errors import (
+    ConflictError,
+    InvalidInputError,
+    NotFoundError,
+    OverloadedError,
+    ShapeseekError,
+)
+from shapeseek.sources import SourceReader
+from shapeseek.v1 import indexer_pb2, library_pb2
+
+_READ_ATTEMPTS = 3
+_BUSY_PAUSES = (0.1, 0.3, 1, 3, 10, 30)
+
+
+@dataclass(frozen=True)
+class Sender:
+    """Does tasks, from any thread."""
+
+    services: Services
+    inventory: Inventory
+    moves: Moves
+    tags: tuple[str, ...]
+    reader: SourceReader
+
+    def send(self, task: Task) -> Added | indexer_pb2.Failure:
+        """Add a model. An error that is about the model alone is returned, any other raised."""
+        source = library_pb2.Source(**task.place._asdict())
+        try:
+            return self._add(task, self.read(task, source), source)
+        except ShapeseekError as error:
+            if not isinstance(error, InvalidInputError) and error.status != "INTERNAL":
+                raise
+            if isinstance(error, UnreadableError) or error.status == "INTERNAL":
+                # The cause may pass while the file stays the same. No stamp matches this one.
+                source.size = source.modified_ns = 0
+            return indexer_pb2.Failure(name=task.name, reason=wire_name(str(error)), source=source)
+
+    def read(self, task: Task, source: library_pb2.Source) -> library_pb2.Model:
+        """Load a model while its files hold still, and put their stamp in `source`."""
+        path = task.found.path
+        source.file_id = file_id(path, source.member)
+        for _ in range(_READ_ATTEMPTS):
+            source.size, source.modified_ns = stamp_of(path, source.side_files)
+            model, source.side_files[:] = self.reader.load(task.root.location, source)
+            if stamp_of(path, source.side_files) == Stamp(source.size, source.modified_ns):
+                return model
+        raise UnreadableError(f"{path.name} kept changing while it was read")
+
+    def _add(self, task: Task, model: library_pb2.Model, source: library_pb2.Source) -> Added:
+        request = indexer_pb2.AddModelRequest(name=task.name, source=source, tags=self.tags)
+        digest = digest_of(model)
+        if before := self.moves.claim(task, digest, source.file_id):
+            if before.name == plain_name(task.place):
+                # It has changed roots only, and so need not give way to its own name.
+                request.name = before.name
+            else:
+                request.moved_from = before.name
+        if digest in self.inventory.by_digest:
+            request.digest = digest
+            try:
+                return self._call(request)
+            except NotFoundError:
+                # The last entry with this content was replaced or removed during the run.
+                request.ClearField("digest")
+        request.model.CopyFrom(model)
+        return self._call(request)
+
+    def _call(self, request: indexer_pb2.AddModelRequest) -> Added:
+        for pause in _BUSY_PAUSES:
+            try:
+                return Added.from_message(self.services.add_model(request))
+            except (OverloadedError, ConflictError):
+                time.sleep(pause)
+        return Added.from_message(self.services.add_model(request))
