@@ -1,0 +1,58 @@
+"""Judge from its geometry which way up a model stands.
+
+Things tend to rest on a wide base with their weight above it, and seldom mirror top to bottom
+(Fu et al. 2008 learn from such cues; the weights here are set, not learned).
+"""
+
+import cv2
+import numpy as np
+
+from shapeseek.arrays import Floats
+from shapeseek_encoder.pose.frame import natural_frame
+from shapeseek_encoder.pose.surface import Surface, sample_surface
+from shapeseek_encoder.subjects import Mesh
+
+_SOLE = 0.04  # Of the height: what is this low counts as touching the ground.
+_FILE_PRIOR = np.array([0, 2.0, 1.5])  # Files are mostly Y-up or Z-up.
+
+
+def upright(mesh: Mesh) -> Floats:
+    """The likeliest pose (3, 3), from geometry and the file's axes. See `likely_poses`."""
+    return likely_poses(mesh, trust_in_file=1)[0]
+
+
+def likely_poses(mesh: Mesh, *, trust_in_file: float) -> Floats:
+    """The six ways (6, 3, 3) to stand a model on one of its own axes, likeliest first.
+
+    `vertices @ pose.T` has Y up and the longer level side along X. With no trust in the file's
+    Y and Z, a model gives the same posed shapes after any quarter turns.
+    """
+    surface = sample_surface(mesh)
+    frame = natural_frame(surface)
+    poses = [_stand(surface, frame, axis, sign) for axis in range(3) for sign in (1, -1)]
+    merits = [
+        _plausibility(surface, pose) + trust_in_file * np.maximum(pose[1], 0) @ _FILE_PRIOR
+        for pose in poses
+    ]
+    return np.array(poses, np.float32)[np.argsort(-np.array(merits), kind="stable")]
+
+
+def _stand(surface: Surface, frame: Floats, axis: int, sign: int) -> Floats:
+    up = sign * frame[axis]
+    level = np.delete(frame, axis, axis=0)
+    along = level[(surface.points @ level.T).std(axis=0).argmax()]
+    # Which end points right is settled by where the weight lies, so that it turns with the model.
+    ahead = np.cross(along, up)
+    if np.sum((surface.points @ along) ** 3 + (surface.points @ ahead) ** 3) < 0:
+        along, ahead = -along, -ahead
+    return np.array([along, up, ahead])
+
+
+def _plausibility(surface: Surface, pose: Floats) -> float:
+    posed = surface.vertices @ pose.T
+    plan, heights = np.ascontiguousarray(posed[:, ::2], np.float32), posed[:, 1]
+    base = cv2.convexHull(plan[heights <= heights.min() + _SOLE * np.ptp(heights)])
+    breadth = max(cv2.contourArea(cv2.convexHull(plan)), 1e-6) ** 0.5
+    support = cv2.contourArea(base) ** 0.5 / breadth
+    balance = np.clip(10 * cv2.pointPolygonTest(base, (0, 0), measureDist=True) / breadth, -1, 1)
+    return 2 * support + 0.2 * balance - 3 * surface.symmetry(pose[1])

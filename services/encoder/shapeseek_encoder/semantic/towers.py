@@ -1,0 +1,57 @@
+"""Run SigLIP's towers on onnxruntime. Both may be called from several threads at once."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from shapeseek.arrays import Floats, Integers, Pixels, unit_rows
+from shapeseek_encoder.semantic.sizes import TEXT_TOKENS
+from shapeseek_encoder.semantic.weights import IMAGE_GRAPH, TEXT_GRAPH, TOKENISER
+
+_END_OF_TEXT = 1
+
+
+class ImageTower:
+    """Pictures to vectors, given the folder from `ensure_weights`."""
+
+    def __init__(self, folder: Path, *, threads: int) -> None:
+        self._session = _open_session(folder / IMAGE_GRAPH, threads)
+
+    def embed(self, pictures: Iterable[Pixels]) -> Floats:
+        """RGB pictures (224, 224, 3) to unit vectors (N, 768)."""
+        return _run_each(self._session, pictures)
+
+
+class TextTower:
+    """Texts to vectors, given the folder from `ensure_weights`."""
+
+    def __init__(self, folder: Path, *, threads: int) -> None:
+        from tokenizers import Tokenizer
+
+        self._session = _open_session(folder / TEXT_GRAPH, threads)
+        self._tokeniser = Tokenizer.from_file(folder / TOKENISER).compile()
+
+    def tokenise(self, text: str) -> Integers:
+        """The ids (64,) of a text, cut short if need be, then padded with end marks."""
+        ids = self._tokeniser.encode(text, encode_special_tokens=True).ids[: TEXT_TOKENS - 1]
+        return np.array([*ids, *[_END_OF_TEXT] * (TEXT_TOKENS - len(ids))], np.int64)
+
+    def embed(self, texts: Iterable[str]) -> Floats:
+        """Texts to unit vectors (N, 768)."""
+        return _run_each(self._session, (self.tokenise(text)[None] for text in texts))
+
+
+def _open_session(graph: Path, threads: int) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    # Threads may spin between operators, but must not hold a core once a run is over.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+def _run_each(session: onnxruntime.InferenceSession, inputs: Iterable[Integers]) -> Floats:
+    """No batches: they would share one int8 scale, so a vector would depend on its neighbours."""
+    return unit_rows(np.concatenate([session.run(None, {"input": one})[0] for one in inputs]))
