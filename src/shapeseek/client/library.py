@@ -227,14 +227,16 @@ class Library:
 
     def entries(self, filters: Filter | None = None) -> Iterator[Entry]:
         """Go through the models in order of name."""
-        return map(Entry.from_message, self._services.all_entries(filters and filters.to_message()))
+        return map(
+            Entry.from_message, self._services.all_entries((filters or Filter()).to_message())
+        )
 
     def page(
         self, filters: Filter | None = None, *, size: int = 100, token: str | None = None
     ) -> Page:
         """List one page of models. `token` is the `next_token` of the page before."""
         request = indexer_pb2.ListEntriesRequest(
-            filter=filters and filters.to_message(), page_size=size, page_token=token or ""
+            filter=(filters or Filter()).to_message(), page_size=size, page_token=token or ""
         )
         page = self._services.indexer.ListEntries(request)
         entries = tuple(map(Entry.from_message, page.entries))

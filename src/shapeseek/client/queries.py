@@ -61,7 +61,7 @@ class Query:
             like=self.like or "",
             text=self.text or "",
             top=self.top,
-            filter=self.filters and self.filters.to_message(),
+            filter=(self.filters or Filter()).to_message(),
             lean=self.lean,
             good=as_list(self.good),
             bad=as_list(self.bad),
