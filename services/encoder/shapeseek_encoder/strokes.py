@@ -42,7 +42,7 @@ def _fit_to_frame(strokes: Pixels, size: int) -> Pixels:
 
 
 def _pen_width(strokes: Pixels) -> float:
-    """The usual stroke width in pixels, from the distance to the paper along the strokes' ridges."""
+    """The usual stroke width in pixels, from how far the strokes' ridges are from the paper."""
     depth = cv2.distanceTransform(strokes, cv2.DIST_L2, 3)
     ridges = (depth >= cv2.dilate(depth, np.ones((3, 3), np.uint8))) & (depth > 0)
     return 2 * float(np.median(depth[ridges])) if ridges.any() else 0

@@ -1,0 +1,1 @@
+"""The contour channel: line drawings, PCA-DAISY descriptors and Fisher vectors."""

@@ -1,0 +1,55 @@
+"""Encodes meshes and sketches so that a sketch lies near the views that it resembles."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from shapeseek.arrays import Arrays, Floats, unit_rows
+from shapeseek.features import ViewVectors
+from shapeseek.parameters.contour import ContourParameters
+from shapeseek_encoder.contour.coding import encode_drawings
+from shapeseek_encoder.contour.views import view_cameras
+from shapeseek_encoder.distinct import distinct_views, key_views
+from shapeseek_encoder.rendering.lines import draw_lines
+from shapeseek_encoder.strokes import normalise_strokes
+from shapeseek_encoder.subjects import Mesh
+
+
+class ContourEncoder:
+    """The contour channel under one vocabulary, as made by `fitting.fit`."""
+
+    def __init__(self, parameters: ContourParameters, vocabulary: Arrays) -> None:
+        self.parameters = parameters
+        self._vocabulary = vocabulary
+        self._projection = vocabulary["projection"].astype(np.float32)
+
+    def encode_mesh(self, mesh: Mesh) -> ViewVectors:
+        """A vector for each distinct view of a prepared mesh."""
+        cameras = view_cameras(self.parameters.views)
+        vectors = self.encode_views(mesh, cameras)
+        node = unit_rows(vectors.mean(axis=0))
+        if self.parameters.distinct_below:
+            kept = distinct_views(vectors, similarity=self.parameters.distinct_below)
+            vectors, cameras = vectors[kept], cameras[kept]
+        keys = vectors[key_views(vectors, count=self.parameters.keys)]
+        return ViewVectors(vectors, keys, node, cameras)
+
+    def encode_views(self, mesh: Mesh, cameras: Floats) -> Floats:
+        """The vectors (V, D) of a prepared mesh seen by cameras (V, 3, 3)."""
+        size, crease_angle = self.parameters.size, self.parameters.crease_angle
+        drawings = draw_lines(mesh, cameras, size=size, crease_angle=crease_angle)
+        return self._embed(drawings / np.float32(255), self._vocabulary["view_mean"])
+
+    def encode_sketch(self, ink: Floats) -> ViewVectors:
+        """A vector for each variant of ink (H, W). Turned variants are shorter, so count less."""
+        strokes = normalise_strokes(ink, size=self.parameters.size, width=1)
+        upright = [strokes, np.fliplr(strokes)] if self.parameters.mirror else [strokes]
+        turns = range(4 if self.parameters.turned_weight else 1)
+        variants = (np.rot90(variant, turn).copy() for turn in turns for variant in upright)
+        vectors = self._embed(variants, self._vocabulary["sketch_mean"])
+        vectors[len(upright) :] *= self.parameters.turned_weight
+        return ViewVectors(vectors, keys=vectors[: len(upright)])
+
+    def _embed(self, drawings: Iterable[Floats], domain_mean: Floats) -> Floats:
+        codes = encode_drawings(drawings, self.parameters, self._vocabulary)
+        return unit_rows((codes - domain_mean) @ self._projection)

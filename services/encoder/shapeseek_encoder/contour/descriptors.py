@@ -1,0 +1,98 @@
+"""A drawing's local descriptors, and the PCA that shortens them (sketch paper, section 2.2.2).
+
+Departure: the paper's equations 6 to 13 weigh the histograms of one descriptor. This is ordinary
+PCA over many descriptors, which is what its experiments describe.
+"""
+
+from collections.abc import Iterable
+from functools import cache
+
+import numpy as np
+
+from shapeseek.arrays import Booleans, Floats, Integers, unit_rows
+from shapeseek.parameters.contour import ContourParameters
+from shapeseek_encoder.contour.daisy import orientation_maps, sample_daisy
+
+_FAINT = 0.15  # Of the strongest descriptor's gradient. Fainter ones describe blank paper.
+_ENOUGH_VARIANCE = 0.85
+_MATCHES_FOUND = 0.95
+
+
+def describe(ink: Floats, parameters: ContourParameters) -> tuple[Floats, Booleans]:
+    """Descriptors (N, S·H + 2), ending in y and x, and which grid points (G,) have one."""
+    maps = orientation_maps(
+        ink, bins=parameters.bins, signed=parameters.signed, cell=parameters.cell
+    )
+    if parameters.saturation:
+        maps /= maps @ np.ones((parameters.bins, 1), np.float32) + parameters.saturation
+    centres, positions = _grid(len(maps), parameters.step // parameters.cell)
+    daisies = sample_daisy(
+        maps,
+        centres,
+        radius=parameters.radius / parameters.cell,
+        rings=parameters.rings,
+        points=parameters.points,
+    )
+    strength = daisies.sum(axis=1)
+    inked = strength >= _FAINT * strength.max()
+    daisies = np.sqrt(daisies[inked]) if parameters.square_root else daisies[inked]
+    return np.hstack([unit_rows(daisies), positions[inked]]), inked
+
+
+@cache
+def _grid(cells: int, step: int) -> tuple[Integers, Floats]:
+    """Row and column (G, 2) of each descriptor: in cells, and from −1 to 1."""
+    along = np.arange(step // 2, cells, step)
+    centres = np.stack(np.meshgrid(along, along, indexing="ij"), axis=-1).reshape(-1, 2)
+    return centres, ((2 * centres + 1) / cells - 1).astype(np.float32)
+
+
+def matching_pairs(
+    drawings: Iterable[Floats], redrawn: Iterable[Floats], parameters: ContourParameters
+) -> tuple[Floats, Floats]:
+    """The descriptors (M, S·H + 2) at the same points of drawings (S, S) and of their copies."""
+    firsts, seconds = [], []
+    for drawing, copy in zip(drawings, redrawn, strict=True):
+        first, in_first = describe(drawing, parameters)
+        second, in_second = describe(copy, parameters)
+        firsts.append(first[in_second[in_first]])
+        seconds.append(second[in_first[in_second]])
+    return np.vstack(firsts), np.vstack(seconds)
+
+
+def principal_axes(rows: Floats) -> tuple[Floats, Floats]:
+    """The variances (D,) of rows (N, D), largest first, and their axes (D, D) as columns."""
+    variances, axes = np.linalg.eigh(np.cov(rows, rowvar=False))
+    return variances[::-1], axes[:, ::-1].astype(np.float32)
+
+
+def matching_errors(first: Floats, second: Floats) -> Floats:
+    """The training error (D,) of the first 1, 2, ... D columns of matching rows (M, D).
+
+    The paper does not define its error. This is the usual one for descriptors (Winder and Brown
+    2007): the share of false pairs that pass the distance which 95% of true pairs pass.
+    """
+    strangers = np.random.default_rng(0).permutation(second)
+    true_distances = np.cumsum((first - second) ** 2, axis=1)
+    false_distances = np.cumsum((first - strangers) ** 2, axis=1)
+    return (false_distances <= np.quantile(true_distances, _MATCHES_FOUND, axis=0)).mean(axis=0)
+
+
+def choose_pca_size(variances: Floats, errors: Floats) -> int:
+    """Of the sizes that keep 85% of the variance (equation 12), the one with the lowest error."""
+    smallest = int(np.searchsorted(np.cumsum(variances), _ENOUGH_VARIANCE * variances.sum()))
+    return smallest + int(errors[smallest:].argmin()) + 1
+
+
+def fit_pca(first: Floats, second: Floats, parameters: ContourParameters) -> Floats:
+    """The matrix (S·H + 2, L or L + 2) that shortens descriptors, from `matching_pairs`."""
+    first, second, positions = first[:, :-2], second[:, :-2], first[:, -2:]
+    variances, axes = principal_axes(np.vstack([first, second]))
+    size = parameters.pca_size or choose_pca_size(
+        variances, matching_errors(first @ axes, second @ axes)
+    )
+    basis = np.pad(axes[:, :size], ((0, 2), (0, 2 if parameters.position_weight else 0)))
+    if parameters.position_weight:
+        scale = parameters.position_weight * np.sqrt(variances[0]) / positions.std()
+        basis[-2:, -2:] = scale * np.eye(2)
+    return basis

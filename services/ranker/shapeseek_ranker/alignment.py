@@ -1,0 +1,91 @@
+"""Scores models by how well their views fit the query (sketch paper, section 2.1).
+
+The paper keeps each model's best 20% of views and hands them all to EMR. Here they are averaged
+into one score, the better views weighing more, because EMR's nodes are models.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numba import njit
+
+from shapeseek.arrays import Floats, Integers
+from shapeseek.features import ViewVectors
+from shapeseek.v1 import features_pb2
+from shapeseek.wire import unpack_tensor
+
+_QUERY_LEVELS = 4096  # A unit row in int16 with this scale cannot overflow an int32 dot product.
+_SHARPNESS = 12.0  # A view weighs exp(sharpness × similarity).
+
+
+@dataclass(frozen=True, slots=True)
+class StoredViews:
+    """A model's view vectors as they are stored, a quarter of their size as floats.
+
+    Attributes:
+        values: (V, D) int8.
+        scales: (V,), which bring each row back to length 1.
+    """
+
+    values: Integers
+    scales: Floats
+
+    @classmethod
+    def from_message(cls, vectors: features_pb2.Vectors) -> Self:
+        return cls(unpack_tensor(vectors.values), unpack_tensor(vectors.scales))
+
+
+def align(
+    query: ViewVectors, models: Sequence[StoredViews], *, keep: float
+) -> tuple[Floats, Integers]:
+    """Each model's score (N,), a mean of cosines, and the index (N,) of its view that fits best.
+
+    Of a sketch's variants, the best one counts for each view, and the best share `keep` of a
+    model's views is averaged. When the query is itself a model, each of its keys finds its own
+    best view, and those are averaged.
+    """
+    if not models:
+        return np.empty(0, np.float32), np.empty(0, np.int64)
+    rows = query.vectors if query.node is None else query.keys
+    similarities = _similarities(
+        np.rint(rows * _QUERY_LEVELS).astype(np.int16),
+        np.concatenate([model.values for model in models]),
+        np.concatenate([model.scales for model in models]) / _QUERY_LEVELS,
+    )
+    starts = np.cumsum([0] + [len(model.scales) for model in models])
+    scores, best_views = _pool_best_views(similarities.max(axis=0), starts, keep)
+    if query.node is not None:
+        scores = np.maximum.reduceat(similarities, starts[:-1], axis=1).mean(axis=0)
+    return scores, best_views
+
+
+@njit(cache=True, nogil=True)
+def _similarities(rows: Integers, values: Integers, scales: Floats) -> Floats:
+    """Dot products (R, V) of rows (R, D) with scaled values (V, D)."""
+    products = np.empty((len(rows), len(values)), np.float32)
+    for view in range(len(values)):
+        for row in range(len(rows)):
+            total = np.int32(0)
+            for i in range(values.shape[1]):
+                # numba widens to 64 bits, and the cast back lets LLVM multiply 16-bit pairs.
+                total = np.int32(total + rows[row, i] * values[view, i])
+            products[row, view] = total * scales[view]
+    return products
+
+
+@njit(cache=True, nogil=True)
+def _pool_best_views(
+    similarities: Floats, starts: Integers, keep: float
+) -> tuple[Floats, Integers]:
+    """Pool similarities (V,), of which model n has those from starts[n] to starts[n + 1]."""
+    scores = np.empty(len(starts) - 1, np.float32)
+    best_views = np.empty(len(starts) - 1, np.int64)
+    for model in range(len(scores)):
+        own = similarities[starts[model] : starts[model + 1]]
+        kept = np.sort(own)[-max(round(keep * len(own)), 1) :]
+        weights = np.exp(_SHARPNESS * kept)
+        scores[model] = (weights * kept).sum() / weights.sum()
+        best_views[model] = own.argmax()
+    return scores, best_views
