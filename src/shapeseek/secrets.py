@@ -5,12 +5,12 @@ from collections.abc import Iterable
 
 _HIDDEN = "***"
 # Up to the last "@", since people paste passwords into URLs without escaping them.
-_URL_PASSWORD = re.compile(r"(://[^\s:/@]*:)\S*@")
+_URL_PASSWORD = re.compile(r"(://[^\s:/@]*:)\S*(?=@)|([?&]password=)[^\s&]*")
 
 
 def without_password(text: str) -> str:
     """Hide the password of a URL, or of every URL in a message."""
-    return _URL_PASSWORD.sub(rf"\1{_HIDDEN}@", text)
+    return _URL_PASSWORD.sub(rf"\1\2{_HIDDEN}", text)
 
 
 def without_secrets(text: str, secrets: Iterable[str]) -> str:

@@ -1,6 +1,7 @@
 """Network addresses, written "host:port" or "[IPv6 host]:port"."""
 
 import ipaddress
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 from shapeseek.errors import InvalidInputError
@@ -10,13 +11,13 @@ ANY_LOOPBACK_PORT = "127.0.0.1:0"
 
 def split_address(address: str) -> tuple[str, int]:
     """Return an address's host and port."""
-    try:
+    with suppress(ValueError):
         parts = urlsplit(f"//{address}")
-        if parts.hostname and parts.port is not None and parts.netloc == address:
+        is_bare = parts.netloc == address and "@" not in address
+        if is_bare and parts.hostname and parts.port is not None:
             return parts.hostname, parts.port
-    except ValueError:
-        pass
-    raise InvalidInputError(f"{address!r} is not an address of the form HOST:PORT")
+    shown = address.rpartition("@")[2]  # what comes before may be a password
+    raise InvalidInputError(f"cannot use the address {shown!r}: give HOST:PORT and nothing more")
 
 
 def join_address(host: str, port: int) -> str:

@@ -1,5 +1,6 @@
 """gRPC handlers for a service, made from its descriptor: served here, or forwarded to a peer."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import grpc
@@ -69,8 +70,20 @@ def needed_access(method: MethodDescriptor) -> Access:
 
 
 def _handler(method: MethodDescriptor, behaviour: Behaviour, gate: Gate, **codecs: Any) -> Any:
-    guarded = gate.guard(behaviour, needed_access(method), streams=method.server_streaming)
+    def with_whole_stream(requests: Iterator[Any], context: grpc.ServicerContext) -> Any:
+        return behaviour(_whole(requests), context)
+
+    answer = with_whole_stream if method.client_streaming else behaviour
+    guarded = gate.guard(answer, needed_access(method), streams=method.server_streaming)
     return getattr(grpc, f"{_cardinality(method)}_rpc_method_handler")(guarded, **codecs)
+
+
+def _whole(requests: Iterator[Any]) -> Iterator[Any]:
+    """Yield a stream of requests, and raise at its end if the caller broke it off."""
+    yield from requests
+    # gRPC can report the end of a cancelled stream just before it reports the cancellation.
+    # A second read queues behind that report, so half an upload never passes for a whole one.
+    next(requests, None)
 
 
 def _cardinality(method: MethodDescriptor) -> str:

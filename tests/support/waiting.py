@@ -1,0 +1,18 @@
+"""Waiting for another thread or process, without guessing how long it takes."""
+
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+Value = TypeVar("Value")
+
+PATIENCE_SECONDS = 120
+
+
+def eventually(probe: Callable[[], Value]) -> Value:
+    """Return the first true value that `probe` gives."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (value := probe()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.02)
+    return value
