@@ -17,24 +17,23 @@ _FILE_PRIOR = np.array([0, 2.0, 1.5])  # Files are mostly Y-up or Z-up.
 
 
 def upright(mesh: Mesh) -> Floats:
-    """The likeliest pose (3, 3), from geometry and the file's axes. See `likely_poses`."""
-    return likely_poses(mesh, trust_in_file=1)[0]
+    """The likeliest pose (3, 3) of a prepared mesh, from its geometry and its file's axes."""
+    return likely_poses(mesh)[0][0]
 
 
-def likely_poses(mesh: Mesh, *, trust_in_file: float) -> Floats:
-    """The six ways (6, 3, 3) to stand a model on one of its own axes, likeliest first.
+def likely_poses(mesh: Mesh) -> tuple[Floats, Floats]:
+    """The six ways (6, 3, 3) to stand a model on its own axes, and their merits (6,), best first.
 
-    `vertices @ pose.T` has Y up and the longer level side along X. With no trust in the file's
-    Y and Z, a model gives the same posed shapes after any quarter turns.
+    `vertices @ pose.T` has Y up and the longer level side along X. Quarter turns of the model give
+    the same six posed shapes, and change only the merits.
     """
     surface = sample_surface(mesh)
     frame = natural_frame(surface)
-    poses = [_stand(surface, frame, axis, sign) for axis in range(3) for sign in (1, -1)]
-    merits = [
-        _plausibility(surface, pose) + trust_in_file * np.maximum(pose[1], 0) @ _FILE_PRIOR
-        for pose in poses
-    ]
-    return np.array(poses, np.float32)[np.argsort(-np.array(merits), kind="stable")]
+    poses = np.array([_stand(surface, frame, axis, sign) for axis in range(3) for sign in (1, -1)])
+    merits = np.array([_plausibility(surface, pose) for pose in poses])
+    merits += np.maximum(poses[:, 1], 0) @ _FILE_PRIOR
+    order = np.argsort(-merits, kind="stable")
+    return poses[order].astype(np.float32), merits[order]
 
 
 def _stand(surface: Surface, frame: Floats, axis: int, sign: int) -> Floats:

@@ -1,9 +1,12 @@
 """Bring views, sketches and photos to what SigLIP takes: RGB squares of 224 pixels."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
-from shapeseek.arrays import Floats, Pixels
+from shapeseek.arrays import Floats, Integers, Pixels, unit_rows
+from shapeseek_encoder.distinct import key_views
 from shapeseek_encoder.rendering.raster import FRAME_FILL
 from shapeseek_encoder.rendering.shading import shade
 from shapeseek_encoder.semantic.sizes import PICTURE_SIZE
@@ -11,6 +14,7 @@ from shapeseek_encoder.strokes import normalise_strokes
 from shapeseek_encoder.subjects import Mesh, Photo
 
 _WHITE = 255
+_THUMBNAIL = (16, 16)
 
 
 def view_picture(mesh: Mesh, camera: Floats) -> Pixels:
@@ -46,3 +50,10 @@ def _on_white_square(pixels: Pixels, *, fill: float) -> Pixels:
         pixels, (width, height), interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
     )
     return square
+
+
+def typical_pictures(pictures: Sequence[Pixels], *, count: int) -> Integers:
+    """Indices of at most `count` pictures that stand for the rest, the most typical first."""
+    small = [cv2.resize(picture, _THUMBNAIL, interpolation=cv2.INTER_AREA) for picture in pictures]
+    darkness = 256 - np.array(small, np.float32).reshape(len(small), -1)
+    return key_views(unit_rows(darkness), count=count)
