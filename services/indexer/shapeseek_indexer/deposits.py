@@ -1,0 +1,163 @@
+"""Immutable data: leased in the catalogue, written to the other stores, then published.
+
+No step needs a transaction across stores. Readers know only what is published, and whatever a
+crash leaves behind has a record by which it is erased once its lease has expired.
+"""
+
+import copy
+import hashlib
+from collections.abc import Sequence
+
+from shapeseek.errors import ConflictError, LibraryStateError
+from shapeseek.v1.encoder_pb2 import EncodedPart
+from shapeseek.v1.storage_pb2 import Deposit
+from shapeseek_indexer import postings
+from shapeseek_indexer.identifiers import new_id, serial_of
+from shapeseek_indexer.library import Library
+from shapeseek_indexer.packing import keys_of, read_features, split_channels
+from shapeseek_indexer.records import Edit
+from shapeseek_indexer.state import State
+
+LEASE_SECONDS = 900
+# How long retired data stays readable, for calls that began before it was retired.
+GRACE_SECONDS = 30
+
+_FILE_NAMES = {
+    Deposit.KIND_ORIGINAL: "originals/{1}/{0}.model",
+    Deposit.KIND_VOCABULARY: "artifacts/{0}.npz",
+    Deposit.KIND_CLASSES: "artifacts/{0}.npz",
+}
+
+
+def hash_of(artifact: bytes) -> str:
+    return hashlib.sha256(artifact).hexdigest()
+
+
+def thumbnail_path(content: str) -> str:
+    return f"pictures/{content[-2:]}/{content}.webp"
+
+
+def preview_path(content: str) -> str:
+    return f"pictures/{content[-2:]}/{content}.glb"
+
+
+def paths_of(deposit: Deposit) -> list[str]:
+    """List a deposit's files. All but an encoding have just one."""
+    if deposit.kind != Deposit.KIND_ENCODING:
+        return [_FILE_NAMES[deposit.kind].format(deposit.id, deposit.id[-2:])]
+    previews = [preview_path(content.id) for content in deposit.contents if content.has_preview]
+    return [thumbnail_path(content.id) for content in deposit.contents] + previews
+
+
+def write_file(library: Library, draft: Deposit, data: bytes) -> Deposit:
+    """Lease and write an original or an artifact."""
+    deposit = _lease(library, draft)
+    library.stores.files.write(paths_of(deposit)[0], data)
+    return deposit
+
+
+def write_encoding(
+    library: Library, space: str, digest: str, parts: Sequence[EncodedPart]
+) -> Deposit:
+    """Lease and write the features and pictures of a model's parts."""
+    contents = [_describe(part) for part in parts]
+    draft = Deposit(kind=Deposit.KIND_ENCODING, space=space, digest=digest, contents=contents)
+    deposit, stores = _lease(library, draft), library.stores
+    for content, part in zip(deposit.contents, parts, strict=True):
+        stores.features.put(space, content.id, split_channels(part.features))
+        stores.vectors.put(space, content.id, keys_of(part.features))
+        if content.terms:
+            terms = postings.terms_of(part.features.words)
+            postings.post(stores.postings, space, serial_of(content.id), terms)
+        stores.files.write(thumbnail_path(content.id), part.thumbnail)
+        if content.has_preview:
+            stores.files.write(preview_path(content.id), part.preview)
+    return deposit
+
+
+def read_file(library: Library, path: str) -> bytes:
+    if (data := library.stores.files.read(path)) is None:
+        raise _damaged(f"the file {path}")
+    return data
+
+
+def read_encoding(library: Library, deposit: Deposit) -> list[EncodedPart]:
+    """Give back the parts that `write_encoding` was given."""
+    contents = [content.id for content in deposit.contents]
+    features = read_features(library.stores.features, deposit.space, contents)
+    if missing := [
+        each.id for each in deposit.contents if each.channels and each.id not in features
+    ]:
+        raise _damaged(f"the features of {missing[0]}")
+    return [
+        EncodedPart(
+            part=content.part,
+            facts=content.facts,
+            features=features.get(content.id),
+            thumbnail=read_file(library, thumbnail_path(content.id)),
+            preview=read_file(library, preview_path(content.id)) if content.has_preview else b"",
+        )
+        for content in deposit.contents
+    ]
+
+
+def check_leased(state: State, deposit: Deposit) -> None:
+    current = state.deposits.get(deposit.id)
+    if not current or current.stage != Deposit.STAGE_WRITING:
+        raise ConflictError("a write was overtaken or outlasted its lease; try again")
+
+
+def publish(state: State, edit: Edit, deposit: Deposit) -> Deposit:
+    """Make a written deposit whole and give it back, unless an equal one was quicker."""
+    check_leased(state, deposit)
+    twin = None
+    if deposit.kind == Deposit.KIND_ENCODING:
+        twin = state.encoding(deposit.digest, deposit.space)
+    elif deposit.kind != Deposit.KIND_VOCABULARY:  # each of those is a space of its own
+        twin = state.stored(deposit.kind, deposit.digest)
+    edit.put(at_stage(deposit, Deposit.STAGE_RETIRED if twin else Deposit.STAGE_WHOLE))
+    return twin or deposit
+
+
+def renew(library: Library, deposit: Deposit) -> None:
+    """Extend the lease of a long job. This writes only when a part of the lease has gone."""
+
+    def decide(state: State, edit: Edit) -> None:
+        check_leased(state, deposit)
+        expires = library.now() + LEASE_SECONDS
+        if expires - state.deposits[deposit.id].expires > LEASE_SECONDS / 10:
+            edit.put(at_stage(deposit, Deposit.STAGE_WRITING, expires=expires))
+
+    library.commit(decide)
+
+
+def at_stage(deposit: Deposit, stage: "Deposit.Stage.ValueType", *, expires: float = 0) -> Deposit:
+    changed = copy.deepcopy(deposit)
+    changed.stage, changed.expires = stage, expires
+    return changed
+
+
+def _lease(library: Library, draft: Deposit) -> Deposit:
+    def decide(_: State, edit: Edit) -> Deposit:
+        deposit = at_stage(draft, Deposit.STAGE_WRITING, expires=library.now() + LEASE_SECONDS)
+        for serial, content in enumerate(deposit.contents, edit.header.next_serial):
+            content.id = new_id(serial)
+        deposit.id = deposit.contents[0].id if deposit.contents else new_id(edit.header.next_serial)
+        edit.header.next_serial += len(deposit.contents) or 1
+        edit.put(deposit)
+        return deposit
+
+    return library.commit(decide)
+
+
+def _describe(part: EncodedPart) -> Deposit.Content:
+    content = Deposit.Content(part=part.part, facts=part.facts, has_preview=bool(part.preview))
+    content.channels.update({name: rows.shape[1] for name, rows in keys_of(part.features).items()})
+    if part.features.HasField("words"):
+        content.channels["words"] = 0
+        content.terms = len(postings.terms_of(part.features.words))
+    return content
+
+
+def _damaged(what: str) -> LibraryStateError:
+    return LibraryStateError(f"the library has lost {what}: run `shapeseek info --check`")

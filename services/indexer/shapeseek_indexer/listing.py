@@ -1,0 +1,57 @@
+"""Answers that come from the catalogue's mirror alone."""
+
+import bisect
+from collections import Counter
+from collections.abc import Iterable
+
+from shapeseek.limits import MAX_RESULTS
+from shapeseek.v1.indexer_pb2 import GetLibraryResponse, ListEntriesRequest, ListEntriesResponse
+from shapeseek.v1.library_pb2 import Entry, Filter
+from shapeseek_indexer.filters import predicate
+from shapeseek_indexer.interfaces import FORMAT_VERSION
+from shapeseek_indexer.library import Library
+
+_DEFAULT_PAGE_SIZE = 100
+_SILENT_RUN_SECONDS = 60
+
+
+def list_page(library: Library, request: ListEntriesRequest) -> ListEntriesResponse:
+    """List a page. The token is the last name, so changes neither repeat nor skip an entry."""
+    size = min(request.page_size or _DEFAULT_PAGE_SIZE, MAX_RESULTS)
+    with library.view() as state:
+        names = state.entries.select(request.filter).names
+        start = bisect.bisect_right(names, request.page_token)
+        entries = [state.entries.by_name[name] for name in names[start : start + size]]
+    token = entries[-1].name if start + size < len(names) else ""
+    return ListEntriesResponse(entries=entries, next_page_token=token, total=len(names))
+
+
+def resolve(library: Library, contents: Iterable[str], conditions: Filter) -> list[Entry]:
+    with library.view() as state:
+        entries = [
+            state.entries.by_name[name]
+            for content in contents
+            for name in sorted(state.entries.names_by_content.get(content, ()))
+        ]
+    return list(filter(predicate(conditions), entries)) if conditions.ListFields() else entries
+
+
+def describe(library: Library, *, default_preset: str) -> GetLibraryResponse:
+    disk_use = library.stores.disk_use()
+    with library.view() as state:
+        entries, progress = state.entries.by_name.values(), state.run.progress
+        is_recent = library.now() - state.run.reported < _SILENT_RUN_SECONDS
+        return GetLibraryResponse(
+            generation=state.header.generation if state.header.space else None,
+            default_preset=default_preset,
+            format_version=state.header.format_version or FORMAT_VERSION,
+            entries=len(entries),
+            contents=len(state.entries.names_by_content),
+            roots=[state.roots[name] for name in sorted(state.roots)],
+            tags=Counter(tag for entry in entries for tag in entry.tags),
+            formats=Counter(entry.facts.format for entry in entries),
+            index_bytes=disk_use.index_bytes,
+            file_bytes=disk_use.file_bytes,
+            failures=[state.failures[name] for name in sorted(state.failures)],
+            indexing=progress if is_recent and progress.done < progress.total else None,
+        )

@@ -1,0 +1,68 @@
+"""The inverted files: for each visual word, the contents that are posted under it."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from shapeseek.arrays import Booleans, Floats, Integers
+from shapeseek.errors import InvalidInputError
+from shapeseek.v1.features_pb2 import Words
+from shapeseek.wire import unpack_tensor
+from shapeseek_indexer.interfaces import PostingStore
+
+POSTING = np.dtype([("serial", "<u4"), ("weight", "u1")])
+MAX_TERMS = 256
+# A query reads its lists best first, a batch at a time, until it has this many postings.
+READ_BUDGET = 250_000
+_BATCH = 64
+_LEVELS = 255
+
+
+def terms_of(words: Words) -> dict[int, float]:
+    """Give the weight of each term, best first. A term is its codebook × 65,536 + its word."""
+    terms, weights = unpack_tensor(words.terms), unpack_tensor(words.weights)
+    if weights.ndim != 1 or terms.shape != (len(weights), 2) or not np.isfinite(weights).all():
+        raise InvalidInputError("words need a codebook, a word and a finite weight for each term")
+    numbers = terms[:MAX_TERMS].astype(np.int64) @ [1 << 16, 1]
+    return dict(zip(numbers.tolist(), weights[:MAX_TERMS].tolist(), strict=True))
+
+
+def post(store: PostingStore, space: str, serial: int, terms: dict[int, float]) -> None:
+    postings = np.empty(len(terms), POSTING)
+    postings["serial"] = serial
+    postings["weight"] = np.rint(np.array(list(terms.values())) * _LEVELS).clip(1, _LEVELS)
+    store.append(space, {term: each.tobytes() for term, each in zip(terms, postings, strict=True)})
+
+
+def score(
+    store: PostingStore, space: str, query: dict[int, float], *, budget: int = READ_BUDGET
+) -> Floats:
+    """Give each serial's sum of query weight × posted weight, as an array indexed by serial."""
+    terms = list(query)
+    lists: list[bytes] = []
+    while len(lists) < len(terms) and sum(map(len, lists)) < budget * POSTING.itemsize:
+        lists += store.read(space, terms[len(lists) : len(lists) + _BATCH])
+    postings = np.frombuffer(b"".join(lists), POSTING)
+    weights = np.array(list(query.values())[: len(lists)]) / _LEVELS
+    products = np.repeat(weights, [len(each) // POSTING.itemsize for each in lists])
+    return np.bincount(postings["serial"], products * postings["weight"]).astype(np.float32)
+
+
+def count_postings(store: PostingStore, space: str) -> dict[int, int]:
+    """Give the number of lists that each serial is posted in."""
+    lists = store.read(space, list(store.terms(space)))
+    serials, counts = np.unique(
+        np.frombuffer(b"".join(lists), POSTING)["serial"], return_counts=True
+    )
+    return dict(zip(serials.tolist(), counts.tolist(), strict=True))
+
+
+def compact(store: PostingStore, space: str, is_dead: Callable[[Integers], Booleans]) -> None:
+    """Take the postings of dead serials out of every list."""
+
+    def keep(data: bytes) -> bytes:
+        postings = np.frombuffer(data, POSTING)
+        return postings[~is_dead(postings["serial"])].tobytes()
+
+    for term in store.terms(space):
+        store.shorten(space, term, keep)
