@@ -8,8 +8,14 @@ from numpy.typing import DTypeLike, NDArray
 from shapeseek.arrays import Floats
 from shapeseek.errors import InvalidInputError
 from shapeseek.features import Features, ViewVectors, Words
+from shapeseek.presets import Channel
 from shapeseek.v1 import features_pb2, library_pb2
 
+CHANNEL_NUMBERS: dict[Channel, features_pb2.Channel.ValueType] = {
+    "contour": features_pb2.CHANNEL_CONTOUR,
+    "semantic": features_pb2.CHANNEL_SEMANTIC,
+    "words": features_pb2.CHANNEL_WORDS,
+}
 _DTYPES = frozenset({"int8", "uint8", "uint16", "uint32", "float16", "float32"})
 
 

@@ -1,13 +1,20 @@
 """Large messages as streams of pieces."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any, TypeVar
+
+from google.protobuf.message import DecodeError, Message
 
 from shapeseek.errors import InvalidInputError
-from shapeseek.limits import MEBIBYTE
+from shapeseek.limits import MAX_MODEL_BYTES, MEBIBYTE
+
+Joined = TypeVar("Joined", bound=Message)
 
 CHUNK_BYTES = MEBIBYTE
 # The largest single message that a server accepts. Anything larger goes in pieces.
 MAX_MESSAGE_BYTES = 64 * MEBIBYTE
+# The largest model, with room for the names and tags that come with it.
+_MAX_JOINED_BYTES = MAX_MODEL_BYTES + 16 * MEBIBYTE
 
 
 def split(data: bytes) -> Iterator[bytes]:
@@ -25,3 +32,12 @@ def join(chunks: Iterable[bytes], *, limit: int) -> bytes:
             raise InvalidInputError(f"the upload is larger than the limit of {limit:,} bytes")
         pieces.append(chunk)
     return b"".join(pieces)
+
+
+def join_message(requests: Iterable[Any], message_type: type[Joined]) -> Joined:
+    """Parse the message that the `chunk` fields of a stream of requests add up to."""
+    data = join((request.chunk for request in requests), limit=_MAX_JOINED_BYTES)
+    try:
+        return message_type.FromString(data)
+    except DecodeError:
+        raise InvalidInputError(f"the pieces do not make one {message_type.__name__}") from None

@@ -1,7 +1,7 @@
 """A scene as a file describes it, measured before its instances are copied out into one mesh."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Any
 
@@ -91,10 +91,10 @@ def flatten(name: str, scene: Node) -> Mesh:
     pieces = [_moved(mesh_of(surface), place) for place, surface in placed if len(surface.faces)]
     if not pieces:
         raise InvalidInputError(f"{name} has no triangles")
-    mesh = _without_unusable(_joined(pieces))
+    mesh = _without_unusable(join_meshes(pieces))
     if not _has_area(mesh):
         raise InvalidInputError(f"{name} has no surface: all its triangles are points or lines")
-    return mesh
+    return replace(mesh, subdivisions=subdivisions)
 
 
 def _bake(surface: Surface, subdivisions: int) -> Mesh:
@@ -113,7 +113,7 @@ def _moved(mesh: Mesh, transform: Floats) -> Mesh:
     return Mesh(vertices, mesh.faces, mesh.colours)
 
 
-def _joined(pieces: list[Mesh]) -> Mesh:
+def join_meshes(pieces: list[Mesh]) -> Mesh:
     colours = join_colours([(len(piece.faces), piece.colours) for piece in pieces])
     if len(pieces) == 1:
         return Mesh(pieces[0].vertices, pieces[0].faces, colours)

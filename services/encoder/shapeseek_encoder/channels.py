@@ -1,0 +1,76 @@
+"""A vocabulary's channels, run together on one mesh, view set or query."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from shapeseek.arrays import Floats
+from shapeseek.features import Features, ViewVectors
+from shapeseek.presets import Channel
+from shapeseek.vocabulary import Vocabulary
+from shapeseek_encoder.contour.channel import ContourEncoder
+from shapeseek_encoder.pose import upright
+from shapeseek_encoder.semantic.channel import SemanticEncoder
+from shapeseek_encoder.subjects import Mesh, Photo
+from shapeseek_encoder.words.channel import WordsEncoder
+
+
+class Channels:
+    """Each method raises LibraryStateError if the preset has no channel for its input."""
+
+    def __init__(self, vocabulary: Vocabulary, *, threads: int) -> None:
+        preset, arrays = vocabulary.preset, vocabulary.arrays
+        self.preset = preset
+        self._contour = preset.contour and ContourEncoder(preset.contour, arrays["contour"])
+        self._words = preset.words and WordsEncoder(preset.words, arrays["words"])
+        self._semantic = preset.semantic and SemanticEncoder(
+            preset.semantic, arrays["semantic"], threads=threads
+        )
+
+    def encode_mesh(self, mesh: Mesh) -> tuple[Features, Floats]:
+        """Encode a prepared mesh, and give the (3, 3) rotation that stands it upright."""
+        semantic, pose = (
+            self._semantic.encode_mesh(mesh) if self._semantic else (None, upright(mesh))
+        )
+        features = Features(
+            contour=self._contour and _encode_posed(self._contour, mesh, pose),
+            semantic=semantic,
+            words=self._words and self._words.encode_mesh(mesh),
+        )
+        return features, pose
+
+    def encode_view_set(self, photos: Sequence[Photo]) -> tuple[Features, list[str]]:
+        """Encode an object of the library, and name the photos that were of no use."""
+        self.preset.channels_for("photo")
+        words, warnings = self._words.encode_photos(photos) if self._words else (None, [])
+        semantic = self._semantic and self._semantic.encode_view_set(photos)
+        return Features(semantic=semantic, words=words), warnings
+
+    def encode_sketch(self, ink: Floats, skipped: Collection[Channel] = ()) -> Features:
+        self.preset.channels_for("sketch")
+        contour = None if "contour" in skipped else self._contour
+        semantic = None if "semantic" in skipped else self._semantic
+        return Features(
+            contour=contour and contour.encode_sketch(ink),
+            semantic=semantic and semantic.encode_sketch(ink),
+        )
+
+    def encode_photos(self, photos: Sequence[Photo], skipped: Collection[Channel] = ()) -> Features:
+        self.preset.channels_for("photo")
+        words = None if "words" in skipped else self._words
+        semantic = None if "semantic" in skipped else self._semantic
+        return Features(
+            words=words and words.encode_photos(photos)[0],
+            semantic=semantic and semantic.encode_photos(photos),
+        )
+
+    def encode_text(self, text: str, skipped: Collection[Channel] = ()) -> Features:
+        self.preset.channels_for("text")
+        semantic = None if "semantic" in skipped else self._semantic
+        return Features(semantic=semantic and semantic.encode_text(text))
+
+
+def _encode_posed(encoder: ContourEncoder, mesh: Mesh, pose: Floats) -> ViewVectors:
+    """People sketch things upright, so the views are taken around the posed mesh."""
+    posed = replace(mesh, vertices=(mesh.vertices @ pose.T).astype(mesh.vertices.dtype))
+    views = encoder.encode_mesh(posed)
+    return replace(views, cameras=None if views.cameras is None else views.cameras @ pose)

@@ -1,0 +1,57 @@
+"""Encodes sketches, photos and text in the service's own process, where they need not queue."""
+
+import io
+
+from PIL import Image, ImageDraw
+
+from shapeseek.arrays import Floats
+from shapeseek.errors import InvalidInputError
+from shapeseek.presets import Channel
+from shapeseek.v1 import encoder_pb2, library_pb2
+from shapeseek.wire import CHANNEL_NUMBERS, pack_features
+from shapeseek_encoder.channels import Channels
+from shapeseek_encoder.inputs import read_query_photos
+from shapeseek_encoder.reading.ink import read_ink
+from shapeseek_encoder.workers import Workers
+
+_PNG_SIGNATURE = b"\x89PNG"
+_READING_SECONDS = 60
+
+
+def encode_query(
+    request: encoder_pb2.EncodeQueryRequest, channels: Channels, readers: Workers
+) -> encoder_pb2.EncodeQueryResponse:
+    if not (request.HasField("sketch") or request.photos or request.text.strip()):
+        raise InvalidInputError("give a sketch, photos or text")
+    skipped: list[Channel] = [
+        name
+        for name, number in CHANNEL_NUMBERS.items()
+        if request.channels and number not in request.channels
+    ]
+    response = encoder_pb2.EncodeQueryResponse()
+    if request.HasField("sketch"):
+        ink = _read_sketch(request.sketch, readers)
+        response.sketch.CopyFrom(pack_features(channels.encode_sketch(ink, skipped)))
+    if request.photos:
+        photos = readers.run(read_query_photos, list(request.photos), timeout=_READING_SECONDS)
+        response.photos.CopyFrom(pack_features(channels.encode_photos(photos, skipped)))
+    if request.text.strip():
+        response.text.CopyFrom(pack_features(channels.encode_text(request.text, skipped)))
+    return response
+
+
+def practice_sketch() -> library_pb2.File:
+    """Give a drawing that takes the usual path through the encoder, to warm it up."""
+    image = Image.new("L", (128, 128), "white")
+    ImageDraw.Draw(image).ellipse((16, 32, 112, 96), outline="black", width=2)
+    buffer = io.BytesIO()
+    image.save(buffer, "PNG")
+    return library_pb2.File(data=buffer.getvalue())
+
+
+def _read_sketch(sketch: library_pb2.File, readers: Workers) -> Floats:
+    name, data = sketch.name or "the sketch", sketch.data
+    # The page sends a PNG after every stroke, and that decoder is trusted not to crash or hang.
+    if data.startswith(_PNG_SIGNATURE):
+        return read_ink(name, data)
+    return readers.run(read_ink, name, data, timeout=_READING_SECONDS)
