@@ -1,4 +1,4 @@
-"""Fetches a generation's artifacts from the indexer. They are named by hash, so they never go stale."""
+"""Fetches a generation's artifacts from the indexer. Named by hash, they never go stale."""
 
 import threading
 from collections.abc import Callable

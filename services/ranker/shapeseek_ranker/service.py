@@ -7,7 +7,6 @@ import grpc
 from shapeseek.rpc.chunks import join_message
 from shapeseek.v1 import encoder_pb2_grpc, indexer_pb2_grpc, ranker_pb2_grpc
 from shapeseek.v1 import ranker_pb2 as messages
-from shapeseek_ranker.duplicates import find_duplicates
 from shapeseek_ranker.search import Searcher
 
 
@@ -40,6 +39,8 @@ class RankerService(ranker_pb2_grpc.RankerServiceServicer):
     def FindDuplicates(
         self, request: messages.FindDuplicatesRequest, context: grpc.ServicerContext
     ) -> Iterator[messages.FindDuplicatesResponse]:
+        from shapeseek_ranker.duplicates import find_duplicates
+
         yield from find_duplicates(self._indexer, self._encoder)
 
     def warm_up(self) -> None:

@@ -114,6 +114,7 @@ def _moved(mesh: Mesh, transform: Floats) -> Mesh:
 
 
 def join_meshes(pieces: list[Mesh]) -> Mesh:
+    """Make one mesh of several."""
     colours = join_colours([(len(piece.faces), piece.colours) for piece in pieces])
     if len(pieces) == 1:
         return Mesh(pieces[0].vertices, pieces[0].faces, colours)
