@@ -30,7 +30,7 @@ UNSUPPORTED_MODEL_EXTENSIONS = frozenset(
 TEXTURE_OPTIONS = r"(?:-[a-z_]+[ \t]+(?:(?:[-+.\d]+|on|off)[ \t]+)+)*"
 
 # A downloaded model must not be able to make a client upload just any file.
-_SIDE_FILE_EXTENSIONS = IMAGE_EXTENSIONS | {".mtl", ".bin", ".glbin", ".glbuf", ".tga"}
+SIDE_FILE_EXTENSIONS = IMAGE_EXTENSIONS | {".mtl", ".bin", ".glbin", ".glbuf", ".tga"}
 _REFERENCES = {
     ".obj": re.compile(rb"mtllib[ \t]+([^\r\n]+)"),
     ".mtl": re.compile(rf"(?i)map_Kd[ \t]+{TEXTURE_OPTIONS}([^\r\n]+)".encode()),
@@ -67,7 +67,7 @@ def referenced_files(name: str, data: bytes) -> list[str]:
     elif kind == ".dae":
         references = [html.unescape(reference) for reference in references]
     names = dict.fromkeys(side_file_name(reference) for reference in references)
-    return [name for name in names if extension(name) in _SIDE_FILE_EXTENSIONS and "\0" not in name]
+    return [name for name in names if extension(name) in SIDE_FILE_EXTENSIONS and "\0" not in name]
 
 
 def collect_attachments(

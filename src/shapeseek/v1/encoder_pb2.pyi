@@ -403,13 +403,13 @@ class CompareShapesResponse(_message.Message):
     ROTATED_FIELD_NUMBER: _builtins.int
     MIRRORED_FIELD_NUMBER: _builtins.int
     REMESHED_FIELD_NUMBER: _builtins.int
-    SCALE_FIELD_NUMBER: _builtins.int
+    BOX_RATIO_FIELD_NUMBER: _builtins.int
     same: _builtins.bool
     rotated: _builtins.bool
     mirrored: _builtins.bool
     remeshed: _builtins.bool
-    scale: _builtins.float
-    """The size of the second over the size of the first."""
+    box_ratio: _builtins.float
+    """The diagonal of the second's bounding box over the first's, were both the same size."""
     def __init__(
         self,
         *,
@@ -417,11 +417,11 @@ class CompareShapesResponse(_message.Message):
         rotated: _builtins.bool = ...,
         mirrored: _builtins.bool = ...,
         remeshed: _builtins.bool = ...,
-        scale: _builtins.float = ...,
+        box_ratio: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["mirrored", b"mirrored", "remeshed", b"remeshed", "rotated", b"rotated", "same", b"same", "scale", b"scale"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["box_ratio", b"box_ratio", "mirrored", b"mirrored", "remeshed", b"remeshed", "rotated", b"rotated", "same", b"same"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

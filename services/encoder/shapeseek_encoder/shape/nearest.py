@@ -29,6 +29,10 @@ class NearestPoints:
         """Return the (N, 3) points of the triangles that are nearest to (N, 3) `points`."""
         return _nearest(np.ascontiguousarray(points), self._triangles, self._leaves, self._branches)
 
+    def distances(self, points: Floats) -> Floats:
+        """Return the (N,) distances of (N, 3) `points` from the triangles."""
+        return np.linalg.norm(self.to(points) - points, axis=1)
+
 
 def _boxes(corners: Floats, size: int) -> Floats:
     groups = corners.reshape(len(corners) // size, -1, 3)
@@ -51,7 +55,8 @@ def _nearest(points: Floats, triangles: Floats, leaves: Floats, branches: Floats
                     continue
                 for face in range(leaf * _LEAF, (leaf + 1) * _LEAF):
                     candidate = _on_triangle(point, triangles[face])
-                    if (squared := _squared(_minus(candidate, point))) < bound:
+                    squared = _squared(_minus(candidate, point))
+                    if squared < bound:
                         best, found, bound = face, candidate, squared
         nearest[index] = found
     return nearest

@@ -17,7 +17,7 @@ _AXIS_MAPS = np.array(
 )
 # Principal axes whose variances are closer than this ratio may be mixed up by remeshing.
 _DISTINCT_VARIANCES = 0.8
-_COVARIANCE_SLACK = 0.1
+_COVARIANCE_SLACK = 0.2
 _LANDMARK_SLACK = 0.03
 _MOST_LANDMARKS = 96
 
@@ -35,7 +35,7 @@ def guess_poses(first: Surface, second: Surface) -> Floats:
 
 
 def _by_landmarks(first: Floats, second: Floats) -> Floats:
-    """For gears, cubes and the like: match two outlying vertices with pairs that are placed alike."""
+    """For gears, cubes and the like: match two outlying vertices with pairs placed alike."""
     tip = first[np.linalg.norm(first, axis=1).argmax()]
     side = first[np.linalg.norm(np.cross(first, tip), axis=1).argmax()]
     frame = _frame(tip, side)

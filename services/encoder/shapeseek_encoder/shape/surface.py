@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shapeseek.arrays import Floats
+from shapeseek.arrays import Floats, Integers
 from shapeseek_encoder.geometry import face_areas
 from shapeseek_encoder.subjects import Mesh
 
@@ -20,12 +20,14 @@ class Surface:
 
     Attributes:
         vertices: (V, 3).
+        faces: (F, 3) indices into them.
         triangles: (F, 3, 3) corners.
         shares: (F,) each face's part of the area.
         covariance: (3, 3) of the surface's points.
     """
 
     vertices: Floats
+    faces: Integers
     triangles: Floats
     shares: Floats
     covariance: Floats
@@ -42,7 +44,9 @@ class Surface:
         weighted = points * shares[:, None, None] / 12
         covariance = weighted.reshape(-1, 3).T @ points.reshape(-1, 3)
         radius = np.sqrt(np.trace(covariance))
-        return cls(vertices / radius, triangles / radius, shares, covariance / radius**2)
+        return cls(
+            vertices / radius, mesh.faces, triangles / radius, shares, covariance / radius**2
+        )
 
     def sample(self, count: int) -> Floats:
         """Return (count, 3) points spread evenly by area, the same ones every time."""

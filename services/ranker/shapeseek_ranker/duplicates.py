@@ -1,0 +1,158 @@
+"""Groups the entries that are the same shape: candidates from the index, verified by the encoder."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache, partial
+
+from shapeseek.errors import InvalidInputError, NotFoundError
+from shapeseek.v1 import encoder_pb2, features_pb2, indexer_pb2, library_pb2, ranker_pb2
+from shapeseek.v1.encoder_pb2_grpc import EncoderServiceStub
+from shapeseek.v1.indexer_pb2_grpc import IndexerServiceStub
+from shapeseek_ranker.differences import differences
+
+Entries = list[library_pb2.Entry]
+Match = encoder_pb2.CompareShapesResponse
+
+_PAGE = 1000
+_PROBES_AT_ONCE = 100
+_NEIGHBOURS = 16
+# Scores are dot products of signatures.
+_ALIKE = 0.97
+# Decimation can cost a mesh whole parts. So the nearest few are tried however they score, if one of
+# the two has a share of the other's triangles that suggests it.
+_NEAREST_TRIED = 3
+_FAINTLY_ALIKE = 0.5
+_DECIMATED_SHARES = (0.2, 0.6)
+
+
+def find_duplicates(
+    indexer: IndexerServiceStub, encoder: EncoderServiceStub
+) -> Iterator[ranker_pb2.FindDuplicatesResponse]:
+    """Yield progress and groups. A group's first member has the most triangles."""
+    entries = _entries_by_content(indexer)
+    contents = sorted(entries, key=lambda c: (-entries[c][0].facts.triangles, entries[c][0].name))
+    neighbours: defaultdict[str, set[str]] = defaultdict(set)
+    for start in range(0, len(contents), _PROBES_AT_ONCE):
+        yield _progress("finding candidates", start, len(contents))
+        for one, other in _candidates(indexer, contents[start : start + _PROBES_AT_ONCE], entries):
+            neighbours[one].add(other)
+            neighbours[other].add(one)
+
+    grouper = _Grouper(indexer, encoder, entries, neighbours)
+    for done, content in enumerate(contents, 1):
+        if len(group := grouper.group_led_by(content)) > 1:
+            yield ranker_pb2.FindDuplicatesResponse(group=group)
+        if neighbours[content] or done == len(contents):
+            yield _progress("comparing", done, len(contents))
+
+
+class _Grouper:
+    """Verifies every member against its group's first, so small differences cannot add up."""
+
+    def __init__(
+        self,
+        indexer: IndexerServiceStub,
+        encoder: EncoderServiceStub,
+        entries: dict[str, Entries],
+        neighbours: dict[str, set[str]],
+    ) -> None:
+        self._encoder = encoder
+        self._entries = entries
+        self._neighbours = neighbours
+        self._ungrouped = set(entries)
+        self._preview = lru_cache(maxsize=2)(partial(_read_preview, indexer))
+
+    def group_led_by(self, content: str) -> list[ranker_pb2.Duplicate]:
+        """Take the content and its copies out of those left. Empty if it is in a group already."""
+        if content not in self._ungrouped:
+            return []
+        self._ungrouped.remove(content)
+        first, *twins = self._entries[content]
+        members = [(twin, ["identical"]) for twin in twins]
+        for copy, match in self._copies_of(content):
+            members += [(e, differences(first.facts, e.facts, match)) for e in self._entries[copy]]
+        return _without_aliases([(first, []), *sorted(members, key=lambda member: member[0].name)])
+
+    def _copies_of(self, content: str) -> Iterator[tuple[str, Match]]:
+        """A copy's own neighbours are tried too, since a group may be larger than one list."""
+        tried: set[str] = set()
+        members = [content]
+        for member in members:
+            for candidate in sorted(self._neighbours[member] & self._ungrouped - tried):
+                tried.add(candidate)
+                if (match := self._compare(content, candidate)).same:
+                    self._ungrouped.remove(candidate)
+                    members.append(candidate)
+                    yield candidate, match
+
+    def _compare(self, *contents: str) -> Match:
+        # An entry may be removed meanwhile, and one pair that fails should not cost the rest.
+        with suppress(NotFoundError, InvalidInputError):
+            first, second = (self._preview(self._entries[content][0].name) for content in contents)
+            request = encoder_pb2.CompareShapesRequest(first=first, second=second)
+            return self._encoder.CompareShapes(request)
+        return Match(same=False)
+
+
+def _entries_by_content(indexer: IndexerServiceStub) -> dict[str, Entries]:
+    entries = defaultdict(list)
+    request = indexer_pb2.ListEntriesRequest(page_size=_PAGE)
+    while True:
+        page = indexer.ListEntries(request)
+        for entry in page.entries:
+            entries[entry.content].append(entry)
+        if not page.next_page_token:
+            return dict(entries)
+        request.page_token = page.next_page_token
+
+
+def _candidates(
+    indexer: IndexerServiceStub, contents: list[str], entries: dict[str, Entries]
+) -> Iterator[tuple[str, str]]:
+    """Yield the pairs that are worth comparing. View sets have no signature."""
+    channel = features_pb2.CHANNEL_SHAPE
+    wanted = indexer_pb2.GetFeaturesRequest(contents=contents, channels=[channel])
+    stored = indexer.GetFeatures(wanted).features
+    probes = {
+        content: indexer_pb2.Probe(channel=channel, keys=features.shape.keys)
+        for content, features in stored.items()
+        if features.HasField("shape")
+    }
+    if not probes:
+        return
+    request = indexer_pb2.FindCandidatesRequest(probes=probes.values(), limit=_NEIGHBOURS + 1)
+    for content, found in zip(probes, indexer.FindCandidates(request).lists, strict=True):
+        scored = zip(found.contents, found.scores, strict=True)
+        others = [
+            (other, score) for other, score in scored if other != content and other in entries
+        ]
+        for rank, (other, score) in enumerate(others):
+            fewer, more = sorted(entries[each][0].facts.triangles for each in (content, other))
+            may_be_decimated = _DECIMATED_SHARES[0] * more < fewer < _DECIMATED_SHARES[1] * more
+            is_near = rank < _NEAREST_TRIED and score > _FAINTLY_ALIKE
+            if score > _ALIKE or (is_near and may_be_decimated):
+                yield content, other
+
+
+def _read_preview(indexer: IndexerServiceStub, name: str) -> library_pb2.File:
+    request = indexer_pb2.ReadFileRequest(name=name, kind=indexer_pb2.FILE_KIND_PREVIEW)
+    data = b"".join(piece.chunk for piece in indexer.ReadFile(request))
+    return library_pb2.File(name="preview.glb", data=data)
+
+
+def _without_aliases(
+    members: list[tuple[library_pb2.Entry, list[str]]],
+) -> list[ranker_pb2.Duplicate]:
+    """Keep one entry for each object of each file, by however many paths it is reached."""
+    distinct: dict[tuple[str, ...], ranker_pb2.Duplicate] = {}
+    for entry, how in members:
+        source = entry.source
+        key = (source.file_id, source.member, entry.part) if source.file_id else (entry.name,)
+        distinct.setdefault(key, ranker_pb2.Duplicate(entry=entry, differences=how))
+    return list(distinct.values())
+
+
+def _progress(stage: str, done: int, total: int) -> ranker_pb2.FindDuplicatesResponse:
+    progress = library_pb2.Progress(stage=stage, done=done, total=total)
+    return ranker_pb2.FindDuplicatesResponse(progress=progress)
