@@ -55,10 +55,11 @@ def _model_name(cell: str) -> str:
 
 
 def _label(cell: str, where: str) -> str:
-    if not cell:
-        raise InvalidInputError(f"{where}: the label is empty; fill it in or delete the row")
-    # Spreadsheets capitalise what is typed, and "Chair" is no other class than "chair".
-    return _tidy(cell).lower()
+    # Spreadsheets and phones dress up what is typed, and "Chair." is no other class than "chair".
+    label = _tidy(unicodedata.normalize("NFKC", cell)).lower().rstrip(".")
+    if not label or any(unicodedata.category(character) == "Cc" for character in label):
+        raise InvalidInputError(f"{where}: the label {cell!r} is empty or has control characters")
+    return label
 
 
 def _tidy(text: str) -> str:

@@ -50,11 +50,11 @@ def target_options(command: Command) -> Command:
     """Give a command the argument `target`."""
 
     @_options(
-        _setting("library", "The library's folder.", metavar="DIR", type=PATH),
-        _setting("server", "Use this server, not a folder.", metavar="HOST:PORT"),
-        _setting("token", "The server's token.", metavar="SECRET"),
-        _setting("tls", "Reach the server with TLS.", is_flag=True),
-        _setting(
+        setting("library", "The library's folder.", metavar="DIR", type=PATH),
+        setting("server", "Use this server, not a folder.", metavar="HOST:PORT"),
+        setting("token", "The server's token.", metavar="SECRET"),
+        setting("tls", "Reach the server with TLS.", is_flag=True),
+        setting(
             "tls-ca", "Reach it with TLS, and trust this authority.", metavar="FILE", type=PATH
         ),
     )
@@ -132,7 +132,8 @@ def picture_path(
     return check
 
 
-def _setting(name: str, text: str, **details: Any) -> Decorator:
+def setting(name: str, text: str, **details: Any) -> Decorator:
+    """Make an option that can also be set by the SHAPESEEK_ variable of the same name."""
     variable = f"SHAPESEEK_{name.upper().replace('-', '_')}"
     return click.option(f"--{name}", help=text, envvar=variable, show_envvar=True, **details)
 

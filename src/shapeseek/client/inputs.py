@@ -14,6 +14,8 @@ from shapeseek.sources import check_mesh_name, load_mesh
 from shapeseek.v1 import library_pb2
 from shapeseek.view_sets import load_view_set
 
+_PNG_MODES = ("1", "L", "LA", "P", "RGB", "RGBA", "I;16")
+
 
 @dataclass(frozen=True)
 class File:
@@ -90,17 +92,17 @@ def mesh_message(mesh: MeshInput) -> library_pb2.Model:
 def _encode_pixels(pixels: Any, name: str) -> bytes:
     from PIL import Image, ImageOps
 
-    if not hasattr(pixels, "__array_interface__"):
+    if not isinstance(pixels, Image.Image) and not hasattr(pixels, "dtype"):
         kind = type(pixels).__name__
         raise InvalidInputError(f"{name} must be a path, bytes, an image or an array, not {kind}")
+    encoded = io.BytesIO()
     try:
         image = pixels if isinstance(pixels, Image.Image) else Image.fromarray(_samples(pixels))
+        if image.mode not in _PNG_MODES:
+            image = image.convert("RGBA")
+        ImageOps.exif_transpose(image).save(encoded, "PNG", compress_level=1)
     except (TypeError, ValueError) as error:
         raise InvalidInputError(f"{name} is not an array of pixels: {error}") from error
-    if image.mode not in ("1", "L", "LA", "P", "RGB", "RGBA", "I;16"):
-        image = image.convert("RGBA")
-    encoded = io.BytesIO()
-    ImageOps.exif_transpose(image).save(encoded, "PNG", compress_level=1)
     return encoded.getvalue()
 
 

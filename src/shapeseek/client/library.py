@@ -26,12 +26,14 @@ from shapeseek.client.reports import (
     IndexReport,
     Info,
     OnProgress,
+    Progress,
     ignore_progress,
 )
 from shapeseek.client.services import LocalServices, Services, fits_one_message, responses
 from shapeseek.errors import NotFoundError
 from shapeseek.rpc.channels import open_channel
 from shapeseek.rpc.tls import Trust
+from shapeseek.tags import checked_tags
 from shapeseek.v1 import encoder_pb2, indexer_pb2, library_pb2, ranker_pb2
 
 
@@ -136,7 +138,17 @@ class Library:
 
     def duplicates(self, *, progress: OnProgress = ignore_progress) -> list[list[Duplicate]]:
         """Group the models that are the same shape. Nothing is changed."""
-        return maintenance.find_duplicates(self._services, progress)
+        groups = []
+        for step in self.stream_duplicates():
+            if isinstance(step, Progress):
+                progress(step)
+            else:
+                groups.append(step)
+        return groups
+
+    def stream_duplicates(self) -> Generator[Progress | list[Duplicate], None, None]:
+        """Yield the progress of `duplicates`, and each group as it is found."""
+        return maintenance.find_duplicates(self._services)
 
     # Adding and removing
 
@@ -164,9 +176,7 @@ class Library:
             root: The name that the library knows the folder by, to say where a root has moved.
             seed: For a preset that fits its vocabulary on the first batch.
         """
-        options = IndexOptions(
-            view_sets, tuple(as_list(tags)), prune, retry, root, self._preset, seed
-        )
+        options = IndexOptions(view_sets, _tags(tags), prune, retry, root, self._preset, seed)
         return index_paths(self._services, _paths(paths), options, progress)
 
     def watch(
@@ -179,7 +189,7 @@ class Library:
         progress: OnProgress = ignore_progress,
     ) -> Generator[IndexReport, None, None]:
         """Do as `add`, then again whenever the files change. Yield the report of each run."""
-        options = IndexOptions(view_sets, tuple(as_list(tags)), prune, preset=self._preset)
+        options = IndexOptions(view_sets, _tags(tags), prune, preset=self._preset)
         return watch_paths(self._services, _paths(paths), options, progress)
 
     def upload(self, file: File, *, tags: Sequence[str] = ()) -> Added:
@@ -198,7 +208,7 @@ class Library:
         request = indexer_pb2.DeleteEntriesRequest(names=as_list(names))
         response = self._services.indexer.DeleteEntries(request)
         if response.missing:
-            others = f"; removed {len(response.deleted):,} others" if response.deleted else ""
+            others = f"; {len(response.deleted):,} removed" if response.deleted else ""
             raise NotFoundError(
                 f"no model is named {', '.join(map(repr, response.missing))}{others}"
             )
@@ -329,6 +339,11 @@ class Library:
         request = indexer_pb2.ReadFileRequest(name=name, kind=kind, photo=photo)
         for piece in responses(self._services.indexer.ReadFile(request)):
             yield piece.chunk
+
+
+def _tags(tags: Sequence[str]) -> tuple[str, ...]:
+    # Checked here, or the library would refuse each file for a fault that is not the file's.
+    return tuple(sorted(checked_tags(as_list(tags))))
 
 
 def _paths(paths: PathInput | Iterable[PathInput]) -> list[Path]:

@@ -1,6 +1,6 @@
 """A library's long jobs, which stream their input, their progress or their result."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,14 +13,12 @@ from shapeseek.rpc.chunks import CHUNK_BYTES
 from shapeseek.v1 import indexer_pb2, ranker_pb2
 
 
-def find_duplicates(services: Services, progress: OnProgress) -> list[list[Duplicate]]:
-    groups = []
+def find_duplicates(services: Services) -> Generator[Progress | list[Duplicate], None, None]:
     for step in responses(services.ranker.FindDuplicates(ranker_pb2.FindDuplicatesRequest())):
         if step.HasField("progress"):
-            progress(Progress.from_message(step.progress))
+            yield Progress.from_message(step.progress)
         if step.group:
-            groups.append([_duplicate(member) for member in step.group])
-    return groups
+            yield [_duplicate(member) for member in step.group]
 
 
 def train(

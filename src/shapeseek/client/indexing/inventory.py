@@ -75,5 +75,5 @@ def _files(entries: Iterable[library_pb2.Entry]) -> list[Indexed]:
     for entry in entries:
         name = entry.name.removesuffix(f"#{entry.part}") if entry.part else entry.name
         tags = files[name].tags.intersection(entry.tags) if name in files else frozenset(entry.tags)
-        files[name] = Indexed(name, entry.source, entry.digest, tags, bool(entry.facts.photos))
+        files[name] = Indexed(name, entry.source, entry.digest, tags, entry.facts.format == "views")
     return list(files.values())

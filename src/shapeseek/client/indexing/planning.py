@@ -97,7 +97,7 @@ class _Planner:
 
     def take_path(self, path: Path) -> None:
         root = self._root_of(path)
-        contents = scan(path, view_sets=self._options.view_sets, skip=self._skip)
+        contents = self._scan(root, path)
         for found in contents.found:
             if self._is_first_sight(place := root.place(found.path, found.member)):
                 self._take_model(Task(self._inventory.name_for(place), root, found), place)
@@ -120,6 +120,16 @@ class _Planner:
             if is_single_view_set(path) and self._options.view_sets:
                 return self._roots.for_file(path, self._options.root)
         return self._roots.for_folder(path, self._options.root)
+
+    def _scan(self, root: Root, path: Path) -> Scan:
+        contents = scan(path, view_sets=self._options.view_sets, skip=self._skip)
+        for link in contents.dangling:
+            below = root.place(link).path + "/"
+            if any(
+                file.source.path.startswith(below) for file in self._inventory.files_of(root.name)
+            ):
+                contents.faults[link] = f"{link.name} leads nowhere; is its drive unplugged?"
+        return contents
 
     def _is_first_sight(self, place: Place) -> bool:
         is_first = place not in self._seen

@@ -19,8 +19,8 @@ _Result = TypeVar("_Result")
 
 def in_parallel(
     work: Callable[[_Item], _Result], items: Sequence[_Item], size: Callable[[_Item], int]
-) -> Generator[list[tuple[_Item, _Result]], None, None]:
-    """Yield the items that have finished, at least once a second. A very large item goes alone."""
+) -> Generator[list[_Result], None, None]:
+    """Yield the results that are ready, at least once a second. A very large item goes alone."""
     waiting = deque(items)
     running: dict[Future[_Result], _Item] = {}
 
@@ -35,7 +35,8 @@ def in_parallel(
                 item = waiting.popleft()
                 running[pool.submit(work, item)] = item
             finished, _ = wait(running, _TICK_SECONDS, FIRST_COMPLETED)
-            yield [(running.pop(future), future.result()) for future in finished]
+            running = {future: item for future, item in running.items() if future not in finished}
+            yield [future.result() for future in finished]
     finally:
         # Ctrl-C should not wait for a large model.
         pool.shutdown(wait=False)

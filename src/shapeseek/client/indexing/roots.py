@@ -96,11 +96,14 @@ class Roots:
 
     def _moved_to(self, folder: Path) -> str | None:
         """Find a root that is not where it was, and most of whose files lie in `folder`."""
-        for name in self._known:
+        for name in filter(self._may_move, self._known):
             location = self.location(name)
             if not (location and is_present(location)) and self._holds_files_of(folder, name):
                 return name
         return None
+
+    def _may_move(self, name: str) -> bool:
+        return self._is_local or name not in self._known or not self._known[name].location
 
     def _holds_files_of(self, folder: Path, name: str) -> bool:
         files = self._inventory.files_of(name)
@@ -117,6 +120,8 @@ class Roots:
         return next(name for name in names if name not in self._known)
 
     def _register(self, name: str, folder: Path, origin: str) -> Root:
+        if not self._may_move(name):
+            raise InvalidInputError(f"the root {name} is a folder on the server; index it there")
         location = wire_name(str(folder)) if self._is_local else ""
         root = library_pb2.Root(name=name, location=location, origin=origin)
         if self._known.get(name) != root:

@@ -14,8 +14,8 @@ from shapeseek.client.indexing.options import IndexOptions
 from shapeseek.client.indexing.planning import Plan, Task, make_plan
 from shapeseek.client.indexing.pooling import in_parallel
 from shapeseek.client.indexing.roots import Roots
-from shapeseek.client.indexing.sending import Sender
-from shapeseek.client.reports import Added, IndexReport, OnProgress, Problem, Progress
+from shapeseek.client.indexing.sending import Sender, Sent
+from shapeseek.client.reports import IndexReport, OnProgress, Problem, Progress
 from shapeseek.client.services import Services
 from shapeseek.errors import InvalidInputError, ShapeseekError
 from shapeseek.sources import SourceReader
@@ -24,7 +24,7 @@ from shapeseek.v1 import indexer_pb2, library_pb2
 _STAGE = "indexing"
 _REPORT_SECONDS = 1.0
 
-Outcomes = list[tuple[Task, Added | indexer_pb2.Failure]]
+Outcomes = list[Sent | indexer_pb2.Failure]
 
 
 def index_paths(
@@ -86,7 +86,7 @@ def _send_all(sender: Sender, plan: Plan, progress: OnProgress) -> Outcomes:
         with closing(in_parallel(sender.send, plan.tasks, lambda task: task.found.size)) as batches:
             for batch in batches:
                 outcomes += batch
-                unreported += [result for _, result in batch if not isinstance(result, Added)]
+                unreported += [result for result in batch if not isinstance(result, Sent)]
                 if time.monotonic() >= next_report:
                     report(len(outcomes))
                     next_report = time.monotonic() + _REPORT_SECONDS
@@ -102,12 +102,12 @@ def _report(plan: Plan, outcomes: Outcomes, *, kept: set[str], removed: list[str
     names = defaultdict(list, unchanged=plan.unchanged)
     failed = plan.failed + [Problem(fault.name, fault.reason) for fault in plan.faults]
     warnings = []
-    for task, result in outcomes:
-        if isinstance(result, Added):
-            names[result.change].append(task.name)
-            warnings += [Problem(task.name, warning) for warning in result.warnings]
+    for result in outcomes:
+        if isinstance(result, Sent):
+            names[result.change].append(result.name)
+            warnings += [Problem(result.name, warning) for warning in result.warnings]
         else:
-            failed.append(Problem(task.name, result.reason))
+            failed.append(Problem(result.name, result.reason))
     return IndexReport(
         added=tuple(sorted(names["added"])),
         replaced=tuple(sorted(names["replaced"])),

@@ -34,11 +34,13 @@ class Scan:
     Attributes:
         faults: The files and folders that could not be looked into, with the causes.
         unsupported: Model files that no reader takes. Members follow their archive's path.
+        dangling: Links that lead nowhere, and may have led to a folder.
     """
 
     found: list[Found] = field(default_factory=list)
     faults: dict[Path, str] = field(default_factory=dict)
     unsupported: list[Path] = field(default_factory=list)
+    dangling: list[Path] = field(default_factory=list)
 
 
 def scan(path: Path, *, view_sets: bool, skip: Path | None) -> Scan:
@@ -91,9 +93,8 @@ class _Scanner:
                 self._take_archive(path)
             elif kind in _UNSUPPORTED:
                 self.scan.unsupported.append(path)
-            elif not kind and path.is_symlink():
-                # A dangling link may be the way to a drive that is unplugged.
-                path.stat()
+            elif path.is_symlink() and not path.exists():
+                self.scan.dangling.append(path)
 
     def _take_folder(self, folder: Path, *, is_top: bool) -> list[os.DirEntry[str]]:
         """Take what lies directly in a folder, and give the subfolders to go into."""

@@ -1,13 +1,14 @@
 """Reads one model and hands it to the library."""
 
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 
 from shapeseek.client.indexing.inventory import Inventory, plain_name
 from shapeseek.client.indexing.moves import Moves
 from shapeseek.client.indexing.planning import Task
 from shapeseek.client.indexing.stamps import Stamp, file_id, stamp_of
-from shapeseek.client.reports import Added
+from shapeseek.client.reports import Added, Change
 from shapeseek.client.services import Services
 from shapeseek.digests import digest_of
 from shapeseek.disk import UnreadableError, wire_name
@@ -26,6 +27,15 @@ _BUSY_PAUSES = (0.1, 0.3, 1, 3, 10, 30)
 
 
 @dataclass(frozen=True)
+class Sent:
+    """What became of a task that succeeded."""
+
+    name: str
+    change: Change
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Sender:
     """Does tasks, from any thread."""
 
@@ -35,7 +45,7 @@ class Sender:
     tags: tuple[str, ...]
     reader: SourceReader
 
-    def send(self, task: Task) -> Added | indexer_pb2.Failure:
+    def send(self, task: Task) -> Sent | indexer_pb2.Failure:
         """Add a model. An error that is about the model alone is returned, any other raised."""
         source = library_pb2.Source(**task.place._asdict())
         try:
@@ -59,22 +69,27 @@ class Sender:
                 return model
         raise UnreadableError(f"{path.name} kept changing while it was read")
 
-    def _add(self, task: Task, model: library_pb2.Model, source: library_pb2.Source) -> Added:
-        request = indexer_pb2.AddModelRequest(name=task.name, source=source, tags=self.tags)
+    def _add(self, task: Task, model: library_pb2.Model, source: library_pb2.Source) -> Sent:
         digest = digest_of(model)
-        if before := self.moves.claim(task, digest, source.file_id):
-            if before.name == plain_name(task.place):
-                # It has changed roots only, and so need not give way to its own name.
-                request.name = before.name
-            else:
-                request.moved_from = before.name
+        before = self.moves.claim(task, digest, source.file_id)
+        # A file that has only changed roots need not give way to its own name.
+        name = before.name if before and before.name == plain_name(task.place) else task.name
+        request = indexer_pb2.AddModelRequest(
+            name=name, source=source, tags=self.tags, moved_from=before.name if before else ""
+        )
+        added = self._add_by_digest(request, digest) or self._add_whole(request, model)
+        return Sent(name, "moved" if before else added.change, added.warnings)
+
+    def _add_by_digest(self, request: indexer_pb2.AddModelRequest, digest: str) -> Added | None:
         if digest in self.inventory.by_digest:
             request.digest = digest
-            try:
+            # The last entry with this content may have been replaced during the run.
+            with suppress(NotFoundError):
                 return self._call(request)
-            except NotFoundError:
-                # The last entry with this content was replaced or removed during the run.
-                request.ClearField("digest")
+        return None
+
+    def _add_whole(self, request: indexer_pb2.AddModelRequest, model: library_pb2.Model) -> Added:
+        request.ClearField("digest")
         request.model.CopyFrom(model)
         return self._call(request)
 
