@@ -1,4 +1,4 @@
-"""Groups the entries that are the same shape: candidates from the index, verified by the encoder."""
+"""Groups the entries that are one shape: candidates from the index, verified by the encoder."""
 
 from collections import defaultdict
 from collections.abc import Iterator

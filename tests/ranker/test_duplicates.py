@@ -1,0 +1,69 @@
+"""Duplicates, from files in a folder to named groups."""
+
+import os
+
+import pytest
+import trimesh
+
+import shapeseek
+from shapeseek import local
+from shapeseek_app.demo import spur_gear
+from tests.support.shapes import disguised, lump
+
+MANY = 20  # more than one list of candidates holds
+
+
+@pytest.fixture(scope="module")
+def groups(tmp_path_factory):
+    """Each group as {name: differences}, by the name of its first member."""
+    models, folder = tmp_path_factory.mktemp("models"), tmp_path_factory.mktemp("library")
+    files = {
+        "a.stl": lump(),
+        "copy.stl": lump(),
+        "exported.obj": lump(),
+        "moved.stl": lump().apply_translation((0, 5, 0)),
+        "inches.stl": lump().apply_scale(1 / 25.4),
+        "turned.ply": lump().apply_transform(trimesh.transformations.rotation_matrix(1, (1, 2, 3))),
+        "left.stl": lump().apply_scale((-1, 1, 1)),
+        "light.stl": lump().simplify_quadric_decimation(0.5),
+        "disguised.glb": disguised(lump(2), mirrored=True),
+        "gear 20.stl": spur_gear(20),
+        "gear 21.stl": spur_gear(21),
+        **{
+            f"brick {n:02}.stl": trimesh.creation.box((1, 2, 3)).apply_translation((n, 0, 0))
+            for n in range(MANY)
+        },
+    }
+    for name, mesh in files.items():
+        mesh.export(models / name)
+    os.link(models / "gear 20.stl", models / "link to gear.stl")
+    try:
+        with shapeseek.open(folder, preset="classic") as library:
+            assert library.duplicates() == []
+            library.add(models)
+            found = library.duplicates()
+    finally:
+        local.stop(folder)
+    return {group[0].name: {each.name: list(each.differences) for each in group} for group in found}
+
+
+def test_each_copy_is_named_for_how_it_differs(groups):
+    assert groups["a.stl"] == {
+        "a.stl": [],
+        "copy.stl": ["identical"],
+        "exported.obj": ["re-exported"],
+        "moved.stl": ["moved"],
+        "inches.stl": ["scaled"],
+        "turned.ply": ["rotated"],
+        "left.stl": ["mirrored"],
+        "light.stl": ["remeshed"],
+        "disguised.glb": ["rotated", "scaled", "mirrored", "remeshed"],
+    }
+
+
+def test_many_copies_make_one_group(groups):
+    assert list(groups["brick 00.stl"].values()) == [[]] + [["moved"]] * (MANY - 1)
+
+
+def test_similar_gears_and_a_link_to_one_are_not_duplicates(groups):
+    assert groups.keys() == {"a.stl", "brick 00.stl"}
