@@ -12,6 +12,7 @@ from shapeseek.errors import InvalidInputError
 from shapeseek.rpc.access import Tokens
 from shapeseek.rpc.addresses import ANY_LOOPBACK_PORT
 from shapeseek.rpc.tls import Identity
+from shapeseek_app.cli.options import PRESET
 from shapeseek_app.launcher.settings import (
     DEFAULT_LISTEN,
     DEFAULT_WEB_LISTEN,
@@ -45,7 +46,7 @@ _library = _setting("library", "DIR", "The library's folder.", type=_FOLDER)
 @_setting("prefix", "NAME", "Sets apart libraries that share those servers.", default="shapeseek")
 @_setting("qdrant-api-key", "SECRET", "Qdrant's API key.")
 @_setting("redis-password", "SECRET", "Redis's password.")
-@_setting("preset", "NAME", "The preset of a library that is created without naming one.")
+@_setting("preset", None, "For a library created without naming a preset.", type=PRESET)
 @_setting("listen", "HOST:PORT", "Where to serve gRPC.", default=DEFAULT_LISTEN)
 @_setting("web-listen", "HOST:PORT", "Where to serve the page.", default=DEFAULT_WEB_LISTEN)
 @_setting("health-listen", "HOST:PORT", "A port for health checks alone, without TLS or a token.")

@@ -11,14 +11,14 @@ _PACKAGES = ("", "_encoder", "_indexer", "_ranker", "_app")
 def set_up_logging(secrets: Sequence[str]) -> None:
     """Log Shapeseek's own events, and other libraries' warnings."""
     handler = logging.StreamHandler()
-    handler.setFormatter(_Formatter(secrets))
+    handler.setFormatter(SecretiveFormatter(secrets))
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.captureWarnings(True)
     for package in _PACKAGES:
         logging.getLogger(f"shapeseek{package}").setLevel(logging.INFO)
 
 
-class _Formatter(logging.Formatter):
+class SecretiveFormatter(logging.Formatter):
     """Hides secrets in the finished text, so that tracebacks are covered too."""
 
     def __init__(self, secrets: Sequence[str]) -> None:

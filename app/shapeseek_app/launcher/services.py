@@ -8,7 +8,7 @@ from typing import Protocol, runtime_checkable
 import grpc
 
 from shapeseek.errors import ShapeseekError, UnavailableError
-from shapeseek.presets import DEFAULT_PRESET, preset_named
+from shapeseek.presets import DEFAULT_PRESET
 from shapeseek.v1.encoder_pb2_grpc import EncoderServiceStub
 from shapeseek.v1.indexer_pb2_grpc import IndexerServiceStub
 from shapeseek_app.launcher.settings import Settings
@@ -64,7 +64,6 @@ def _indexer(settings: Settings, channels: Channels) -> Service:
     from shapeseek_indexer.stores import embedded_stores, server_stores
 
     preset = settings.preset or DEFAULT_PRESET
-    preset_named(preset)  # a misspelt name fails now, and not at the first add
     if servers := settings.stores:
         stores = server_stores(
             servers.qdrant,

@@ -60,6 +60,8 @@ class Settings:
     idle_seconds: float | None = None
 
     def __post_init__(self) -> None:
+        for address in filter(None, [*self.peers.values(), self.health_listen]):
+            split_address(address)
         self._check_peers()
         self._check_tokens()
 
@@ -72,8 +74,6 @@ class Settings:
         return [value for value in values if value]
 
     def _check_peers(self) -> None:
-        for address in self.peers.values():
-            split_address(address)
         for service in self.services:
             for needed in _CALLS[service]:
                 if needed not in (*self.services, *self.peers):

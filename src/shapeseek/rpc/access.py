@@ -43,7 +43,7 @@ class Tokens:
 
 def check_exposure(address: str, tokens: Tokens) -> None:
     """Refuse to listen beyond this machine without a token."""
-    if not (tokens.required or is_loopback(address)):
+    if not (is_loopback(address) or tokens.required):
         raise InvalidInputError(
             f"other machines can reach {address}, so it needs a token: "
             "set SHAPESEEK_WRITE_TOKEN, SHAPESEEK_READ_TOKEN or both"

@@ -23,7 +23,7 @@ def error_of(failure: grpc.RpcError, address: str) -> ShapeseekError:
     """Return the error that a failed call to `address` stands for."""
     kind = _ERRORS.get(failure.code().name, ShapeseekError)
     message = failure.details() or failure.code().name
-    if any(key == REQUEST_ID_HEADER for key, _ in failure.trailing_metadata() or ()):
+    if any(trailer.key == REQUEST_ID_HEADER for trailer in failure.trailing_metadata() or ()):
         return kind(message)
     # No service wrote this status: gRPC itself did, and it does not say whom it was calling.
     if kind is UnavailableError:
