@@ -19,24 +19,13 @@ from tests.support.fake_encoder import FakeEncoder, features_of, mesh
 _TOKENS = Tokens(write="remote-token", local="local-token")
 
 
-class Indexer:
+class IndexerClient:
     """`stub` holds the local token, and `remote` only the write token."""
 
-    def __init__(self, stores: Stores) -> None:
-        self.stores = stores
-        self.encoder: Any = FakeEncoder()
-        self.service = IndexerService(stores, self.encoder, default_preset="classic")
-        self.library = self.service.library
-        self.seconds_ahead = 0.0
-        self.library.now = lambda: time.time() + self.seconds_ahead
-        self._server = start_server([self.service], tokens=_TOKENS)
-        self.address = self._server.address
-        self.stub = IndexerServiceStub(open_channel(self.address, token=_TOKENS.local))
-        self.remote = IndexerServiceStub(open_channel(self.address, token=_TOKENS.write))
-
-    def close(self) -> None:
-        self._server.stop()
-        self.service.close()
+    def __init__(self, address: str) -> None:
+        self.address = address
+        self.stub = IndexerServiceStub(open_channel(address, token=_TOKENS.local))
+        self.remote = IndexerServiceStub(open_channel(address, token=_TOKENS.write))
 
     def add(self, name: str, text: str, **fields: Any) -> pb.AddModelResponse:
         return self.stub.AddModel(pb.AddModelRequest(name=name, model=mesh(text, name), **fields))
@@ -64,6 +53,13 @@ class Indexer:
     def generation(self) -> Generation:
         return self.stub.GetGeneration(pb.GetGenerationRequest()).generation
 
+    def artifact(self, digest: str) -> bytes:
+        return self.stub.GetArtifact(pb.GetArtifactRequest(hash=digest)).artifact
+
+    def set_classes(self, artifact: bytes) -> Generation:
+        request = pb.SetClassesRequest(vocabulary=self.generation().vocabulary, artifact=artifact)
+        return self.stub.SetClasses(request).generation
+
     def read(self, name: str, kind: Any = pb.FILE_KIND_ORIGINAL, photo: int = 0) -> bytes:
         request = pb.ReadFileRequest(name=name, kind=kind, photo=photo)
         return b"".join(each.chunk for each in self.stub.ReadFile(request))
@@ -84,6 +80,13 @@ class Indexer:
         probe = pb.Probe(channel=CHANNEL_CONTOUR, keys=self.expected_features(text).contour.keys)
         return self.resolve(self.find(probe, 1).contents)
 
+    def assert_whole(self, name: str, text: str) -> None:
+        """Assert that every store shows the model made from `text`, and only under `name`."""
+        assert self.features(name) == self.expected_features(text)
+        assert self.nearest(text) == [name]
+        assert self.read(name) == text.encode()
+        assert self.read(name, pb.FILE_KIND_THUMBNAIL) == f"thumbnail of {text}".encode()
+
     def resolve(self, contents: Iterable[str], **conditions: Any) -> list[str]:
         request = pb.ResolveContentsRequest(contents=contents, filter=Filter(**conditions))
         return [entry.name for entry in self.stub.ResolveContents(request).entries]
@@ -93,6 +96,22 @@ class Indexer:
 
     def check(self, *, repair: bool = False) -> pb.CheckLibraryResponse:
         return self.stub.CheckLibrary(pb.CheckLibraryRequest(repair=repair))
+
+
+class Indexer(IndexerClient):
+    def __init__(self, stores: Stores) -> None:
+        self.stores = stores
+        self.encoder: Any = FakeEncoder()
+        self.service = IndexerService(stores, self.encoder, default_preset="classic")
+        self.library = self.service.library
+        self.seconds_ahead = 0.0
+        self.library.now = lambda: time.time() + self.seconds_ahead
+        self._server = start_server([self.service], tokens=_TOKENS)
+        super().__init__(self._server.address)
+
+    def close(self) -> None:
+        self._server.stop()
+        self.service.close()
 
     def sweep(self) -> None:
         """Let every lease expire, and sweep until all that is unused has been erased."""

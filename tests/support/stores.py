@@ -3,6 +3,7 @@
 import os
 import threading
 import uuid
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,8 @@ class SharedQdrant:
         def call(*arguments: Any, **options: Any) -> Any:
             if self.is_away:
                 raise ResponseHandlingException(ConnectionRefusedError("connection refused"))
-            with self._lock:
+            with self._lock, warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Local mode performs exact")
                 return getattr(self._client, method)(*arguments, **options)
 
         return call

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from shapeseek.digests import digest_of
 from shapeseek.errors import ConflictError, InvalidInputError, NotFoundError
+from shapeseek.tags import checked_tags
 from shapeseek.v1 import indexer_pb2
 from shapeseek.v1.indexer_pb2 import AddModelRequest, AddModelResponse
 from shapeseek.v1.library_pb2 import Model, Source
@@ -15,7 +16,7 @@ from shapeseek_indexer import deposits
 from shapeseek_indexer.encoding import Encoder
 from shapeseek_indexer.entries import entries_of
 from shapeseek_indexer.library import Library
-from shapeseek_indexer.names import check_relative, checked_name, checked_tags, item_name, normalise
+from shapeseek_indexer.names import check_relative, checked_name, item_name, normalise
 from shapeseek_indexer.records import Edit
 from shapeseek_indexer.state import State
 

@@ -6,8 +6,6 @@ from functools import partial
 from typing import NamedTuple
 
 from shapeseek.errors import LibraryStateError, NotFoundError
-from shapeseek.presets import preset_named
-from shapeseek.v1.encoder_pb2 import VocabularyRecipe
 from shapeseek.v1.indexer_pb2 import CheckLibraryResponse
 from shapeseek.v1.storage_pb2 import Deposit
 from shapeseek_indexer import deposits, postings
@@ -15,9 +13,8 @@ from shapeseek_indexer.encoding import Encoder
 from shapeseek_indexer.identifiers import serial_of
 from shapeseek_indexer.interfaces import Stores
 from shapeseek_indexer.library import Library
+from shapeseek_indexer.mending import mend
 from shapeseek_indexer.packing import KEYED_CHANNELS
-from shapeseek_indexer.rebuilding import encode_again
-from shapeseek_indexer.records import Edit
 from shapeseek_indexer.state import State
 from shapeseek_indexer.sweeping import drop_space, whole_in_use
 
@@ -65,15 +62,16 @@ def check(library: Library, encoder: Encoder, *, repair: bool) -> CheckLibraryRe
         space, whole = state.header.space, {deposit.id for deposit in whole_in_use(state)}
         known = list(state.deposits.values())
     inventory = _Inventory(library.stores, space)
+    inventory.paths -= _altered_artifacts(library.stores, known)
     with library.view() as state:
         needed = [deposit for deposit in whole_in_use(state) if deposit.id in whole]
-        known += state.deposits.values()
-        problems = [
-            _Problem(f"{_label(state, each)}: missing {', '.join(lacking)}", mend)
-            for each in needed
-            if (lacking := inventory.lacks(each))
-            for mend in [partial(_mend, library, encoder, each)]
+        damaged = [
+            (deposit, f"{_label(state, deposit)}: missing {', '.join(lacking)}")
+            for deposit in [*needed, *_forgotten_copies(state)]
+            if (lacking := inventory.lacks(deposit))
         ]
+        known += state.deposits.values()
+    problems = [_Problem(line, partial(mend, library, encoder, each)) for each, line in damaged]
     problems += _strays(library.stores, inventory, known)
     if not repair:
         return CheckLibraryResponse(problems=[problem.description for problem in problems])
@@ -94,6 +92,20 @@ def _repair_all(problems: list[_Problem]) -> CheckLibraryResponse:
         except (LibraryStateError, NotFoundError) as error:
             response.problems.append(f"{problem.description} ({error})")
     return response
+
+
+def _altered_artifacts(stores: Stores, known: list[Deposit]) -> set[str]:
+    artifacts = [each for each in known if each.kind in (each.KIND_VOCABULARY, each.KIND_CLASSES)]
+    digests = {deposits.paths_of(deposit)[0]: deposit.digest for deposit in artifacts}
+    hashes = {path: deposits.hash_of(stores.files.read(path) or b"") for path in digests}
+    return {path for path in digests if hashes[path] != digests[path]}
+
+
+def _forgotten_copies(state: State) -> list[Deposit]:
+    """Give a stand-in for each copy that is needed, and that an earlier repair gave up on."""
+    digests = {item.digest for item in state.items.values() if not item.referenced}
+    kind = Deposit.KIND_ORIGINAL
+    return [Deposit(kind=kind, digest=each) for each in digests if not state.stored(kind, each)]
 
 
 def _label(state: State, deposit: Deposit) -> str:
@@ -119,55 +131,3 @@ def _strays(stores: Stores, inventory: _Inventory, known: list[Deposit]) -> Iter
 def _delete(stores: Stores, space: str, content: str) -> None:
     stores.vectors.delete(space, [content])
     stores.features.delete(space, [content])
-
-
-def _mend(library: Library, encoder: Encoder, deposit: Deposit) -> None:
-    if deposit.kind == Deposit.KIND_ENCODING:
-        _write_again(library, encoder, deposit)
-    elif deposit.kind == Deposit.KIND_VOCABULARY:
-        _fetch_vocabulary(library, encoder, deposit)
-    else:
-        library.commit(partial(_give_up, deposit))
-        remedy = "train again" if deposit.kind == Deposit.KIND_CLASSES else "add the model again"
-        raise LibraryStateError(f"there is no other copy: {remedy}")
-
-
-def _write_again(library: Library, encoder: Encoder, damaged: Deposit) -> None:
-    """Replace an encoding by a new one, made from what is left of it or else from the original."""
-    try:
-        parts = deposits.read_encoding(library, damaged)
-    except LibraryStateError:
-        with library.view() as state:
-            vocabulary = state.deposits[damaged.space].digest
-        parts = list(encode_again(library, encoder, vocabulary, damaged.digest))
-    if not parts:
-        return
-    fresh = deposits.write_encoding(library, damaged.space, damaged.digest, parts)
-
-    def decide(state: State, edit: Edit) -> None:
-        deposits.check_leased(state, fresh)
-        if current := state.encoding(damaged.digest, damaged.space):
-            edit.put(deposits.at_stage(current, Deposit.STAGE_RETIRED))
-        edit.put(deposits.at_stage(fresh, Deposit.STAGE_WHOLE))
-
-    library.commit(decide)
-
-
-def _fetch_vocabulary(library: Library, encoder: Encoder, lost: Deposit) -> None:
-    with library.view() as state:
-        recipe = VocabularyRecipe(preset=state.generation().preset)
-    shipped = (
-        b""
-        if preset_named(recipe.preset).fitted_on_library
-        else encoder.make_vocabulary(recipe).artifact
-    )
-    if deposits.hash_of(shipped) != lost.digest:
-        raise LibraryStateError("there is no other copy: rebuild the library")
-    library.stores.files.write(deposits.paths_of(lost)[0], shipped)
-
-
-def _give_up(lost: Deposit, state: State, edit: Edit) -> None:
-    """Forget a lost file, so that adding or training again writes it anew."""
-    edit.put(deposits.at_stage(lost, Deposit.STAGE_RETIRED))
-    if lost.digest == state.header.generation.classes:
-        edit.header.generation.classes = ""

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from shapeseek.errors import ForbiddenError, InvalidInputError
+from shapeseek.tags import checked_tags
 from shapeseek.v1.indexer_pb2 import DeleteEntriesResponse, Failure, TagChange
 from shapeseek.v1.library_pb2 import Entry, Progress, Root
 from shapeseek.v1.storage_pb2 import IndexingRun, Item
 from shapeseek_indexer.library import Library
-from shapeseek_indexer.names import checked_tags, item_name, normalise
+from shapeseek_indexer.names import item_name, normalise
 from shapeseek_indexer.records import Edit
 from shapeseek_indexer.state import State
 
@@ -43,7 +44,8 @@ def delete(library: Library, names: Iterable[str]) -> DeleteEntriesResponse:
         for name in unique:
             entries = _named(state, name)
             for entry in entries:
-                if drafts.of(entry).parts.pop(entry.part, None) is not None:
+                if entry.part in drafts.of(entry).parts:
+                    del drafts.of(entry).parts[entry.part]
                     response.deleted.append(entry.name)
             if failure := state.failures.get(name):
                 edit.remove(failure)
@@ -98,8 +100,8 @@ def report_indexing(
         if progress:
             edit.put(IndexingRun(progress=progress, reported=library.now()))
         for failure in failures:
-            name = normalise(failure.name)
-            edit.put(Failure(name=name, reason=failure.reason, source=failure.source))
+            failure.name = normalise(failure.name)
+            edit.put(failure)
 
     library.commit(decide)
 

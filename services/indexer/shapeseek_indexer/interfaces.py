@@ -1,8 +1,9 @@
 """What the indexer needs of each store.
 
-A write that has returned is on disk. A store that cannot be reached or written to raises
-UnavailableError. A `space` keeps the data of one vocabulary apart from all others; reading one
-that does not exist finds nothing, and deleting what does not exist does nothing.
+Once a commit to the catalogue has returned, it is on disk, as is every earlier write to any store.
+A store that cannot be reached or written to raises UnavailableError. A `space` keeps the data of
+one vocabulary apart from all others; reading one that does not exist finds nothing, and deleting
+what does not exist does nothing.
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Names of entries, roots and tags, and the words that text is matched by."""
+"""Names of entries, and the words that text is matched by."""
 
 import posixpath
 import re
@@ -10,7 +10,6 @@ from shapeseek.formats import MESH_EXTENSIONS, extension
 from shapeseek.limits import check_limit
 
 _MAX_NAME_CHARACTERS = 32_767  # the longest path on Windows
-_MAX_TAG_CHARACTERS = 256
 
 _ESCAPES = re.compile(r"^([A-Za-z]:)?[/\\]|(^|[/\\])\.\.($|[/\\])|\0")
 _CAMEL_HUMPS = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
@@ -46,15 +45,6 @@ def checked_name(name: str) -> str:
     if (clean := posixpath.normpath(name)) == ".":
         raise InvalidInputError("a name cannot be empty")
     return normalise(clean)
-
-
-def checked_tags(tags: Iterable[str]) -> set[str]:
-    clean = {normalise(tag).strip() for tag in tags}
-    for tag in clean:
-        check_limit("a tag", len(tag), _MAX_TAG_CHARACTERS, "characters")
-        if not tag or any(unicodedata.category(character) == "Cc" for character in tag):
-            raise InvalidInputError(f"the tag {tag!r} is empty or has control characters")
-    return clean
 
 
 def entry_name(item: str, part: str) -> str:

@@ -1,5 +1,6 @@
 """Fills an empty library from a backup, through the same writes as an add, and one last commit."""
 
+import json
 import tempfile
 import zipfile
 import zlib
@@ -12,6 +13,7 @@ from google.protobuf.message import DecodeError
 from shapeseek.digests import digest_of
 from shapeseek.errors import InvalidInputError, LibraryStateError, UnavailableError
 from shapeseek.limits import MAX_MODEL_BYTES, check_limit
+from shapeseek.tags import checked_tags
 from shapeseek.v1.encoder_pb2 import EncodeModelResponse
 from shapeseek.v1.library_pb2 import Model
 from shapeseek.v1.storage_pb2 import Deposit, Manifest
@@ -19,15 +21,13 @@ from shapeseek_indexer import deposits, generations
 from shapeseek_indexer.backups import MANIFEST_NAME, member_name
 from shapeseek_indexer.interfaces import check_format
 from shapeseek_indexer.library import Library
-from shapeseek_indexer.names import check_relative, checked_name, checked_tags, entry_name
+from shapeseek_indexer.names import check_relative, checked_name, entry_name
 from shapeseek_indexer.records import Edit, Record
 from shapeseek_indexer.state import State
 
 _MAX_MEMBER_BYTES = 2 * MAX_MODEL_BYTES
-_DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, KeyError),
-    *(ValueError, DecodeError, json_format.Error),
-)
+_BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
+_BAD_MEMBER = (KeyError, TypeError, ValueError, DecodeError, json_format.Error)
 
 
 def restore(library: Library, chunks: Iterable[bytes], *, is_local: bool) -> int:
@@ -40,7 +40,7 @@ def restore(library: Library, chunks: Iterable[bytes], *, is_local: bool) -> int
             with zipfile.ZipFile(spool) as archive:
                 manifest = _read_manifest(archive)
                 space = _write_deposits(library, archive, manifest)
-    except _DAMAGE as error:
+    except (*_BAD_ZIP, *_BAD_MEMBER) as error:
         raise InvalidInputError(f"this is not an intact Shapeseek backup: {error}") from error
     except OSError as error:
         raise UnavailableError(f"cannot keep the backup in a temporary file: {error}") from error
@@ -62,9 +62,9 @@ def _read_member(archive: zipfile.ZipFile, name: str) -> bytes:
 
 
 def _read_manifest(archive: zipfile.ZipFile) -> Manifest:
-    text = _read_member(archive, MANIFEST_NAME)
-    manifest = json_format.Parse(text, Manifest(), ignore_unknown_fields=True)
-    check_format(manifest.format_version, "backup")
+    fields = json.loads(_read_member(archive, MANIFEST_NAME))
+    check_format(fields["format_version"], "backup")
+    manifest = json_format.ParseDict(fields, Manifest())
     names = [entry_name(item.name, part) for item in manifest.items for part in item.parts]
     if len(set(names)) != len(names) or not all(root.name for root in manifest.roots):
         raise ValueError("a name is empty or used twice")

@@ -1,15 +1,11 @@
 """The indexer's gRPC face. Each method converts, calls one function and converts back."""
 
 import threading
-from collections.abc import Iterable, Iterator
-from typing import Any, TypeVar
+from collections.abc import Iterator
 
-from google.protobuf.message import DecodeError, Message
 from grpc import ServicerContext
 
-from shapeseek.errors import InvalidInputError
-from shapeseek.limits import MAX_MODEL_BYTES, MEBIBYTE
-from shapeseek.rpc.chunks import join, split
+from shapeseek.rpc.chunks import join_message, split
 from shapeseek.rpc.server import is_local
 from shapeseek.v1 import indexer_pb2 as pb
 from shapeseek.v1.encoder_pb2 import VocabularyRecipe
@@ -33,11 +29,6 @@ from shapeseek_indexer.interfaces import Stores
 from shapeseek_indexer.library import Library
 from shapeseek_indexer.sweeping import Sweeper
 
-Joined = TypeVar("Joined", bound=Message)
-
-# The largest model, with room for the names and tags that come with it.
-_MAX_REQUEST_BYTES = MAX_MODEL_BYTES + 16 * MEBIBYTE
-
 
 class IndexerService(IndexerServiceServicer):
     def __init__(self, stores: Stores, encoder: EncoderServiceStub, *, default_preset: str) -> None:
@@ -59,7 +50,7 @@ class IndexerService(IndexerServiceServicer):
     def CreateLibrary(
         self, request_iterator: Iterator[pb.CreateLibraryRequest], context: ServicerContext
     ) -> pb.CreateLibraryResponse:
-        recipe = _joined(VocabularyRecipe, request_iterator)
+        recipe = join_message(request_iterator, VocabularyRecipe)
         return pb.CreateLibraryResponse(generation=self._create(recipe))
 
     def RebuildLibrary(
@@ -77,7 +68,7 @@ class IndexerService(IndexerServiceServicer):
     def AddModelChunks(
         self, request_iterator: Iterator[pb.AddModelChunksRequest], context: ServicerContext
     ) -> pb.AddModelChunksResponse:
-        request = _joined(pb.AddModelRequest, request_iterator)
+        request = join_message(request_iterator, pb.AddModelRequest)
         return pb.AddModelChunksResponse(result=self.AddModel(request, context))
 
     def GetEntry(
@@ -176,11 +167,3 @@ class IndexerService(IndexerServiceServicer):
             return generations.create(
                 self.library, self._encoder, recipe, default_preset=self._default_preset
             )
-
-
-def _joined(message_type: type[Joined], requests: Iterable[Any]) -> Joined:
-    data = join((request.chunk for request in requests), limit=_MAX_REQUEST_BYTES)
-    try:
-        return message_type.FromString(data)
-    except DecodeError:
-        raise InvalidInputError(f"the pieces do not make one {message_type.__name__}") from None

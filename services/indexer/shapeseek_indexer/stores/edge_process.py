@@ -55,7 +55,7 @@ class Shards:
     def mark_complete(self) -> None:
         self._complete = True
 
-    def put(self, space: str, point: int, keys: dict[str, Rows]) -> None:
+    def put(self, space: str, point: int, keys: dict[str, Any]) -> None:
         self._withdraw_marker()
         for channel, rows in keys.items():
             self._make_channel(space, channel, len(rows[0]))

@@ -20,12 +20,13 @@ _CONNECT_SECONDS = 5
 _ANSWER_SECONDS = 60
 _SCAN_COUNT = 1_000
 
-# KEYS: records, log. ARGV: the expected revision, the next one, the commit, then keys and values.
-_COMMIT = f"""
+# KEYS: records, log. ARGV: the expected revision, the next one, the length of the log, the commit,
+# and then its keys and values.
+_COMMIT = """
     local head = redis.call('XREVRANGE', KEYS[2], '+', '-', 'COUNT', 1)[1]
     if (head and head[1] or '') ~= ARGV[1] then return 0 end
-    redis.call('XADD', KEYS[2], 'MAXLEN', {KEPT_COMMITS}, ARGV[2], 'commit', ARGV[3])
-    for i = 4, #ARGV, 2 do
+    redis.call('XADD', KEYS[2], 'MAXLEN', ARGV[3], ARGV[2], 'commit', ARGV[4])
+    for i = 5, #ARGV, 2 do
         if ARGV[i + 1] == '' then redis.call('HDEL', KEYS[1], ARGV[i])
         else redis.call('HSET', KEYS[1], ARGV[i], ARGV[i + 1]) end
     end
@@ -99,7 +100,7 @@ class RedisCatalogue:
 
     def commit(self, revision: str, records: Mapping[str, bytes]) -> bool:
         pairs = [each for pair in records.items() for each in pair]
-        arguments = [revision, next_revision(revision), pack_commit(records), *pairs]
+        arguments = [revision, next_revision(revision), KEPT_COMMITS, pack_commit(records), *pairs]
         with self._connection.use() as client:
             return bool(client.eval(_COMMIT, 2, self._records, self._log, *arguments))
 

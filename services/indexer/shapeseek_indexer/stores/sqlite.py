@@ -27,7 +27,6 @@ _SCHEMA = f"""
     COMMIT;
 """
 _SETTINGS = """
-    PRAGMA synchronous = FULL;
     PRAGMA fullfsync = ON;
     PRAGMA journal_size_limit = 4194304;
 """
@@ -57,8 +56,10 @@ class Database:
             yield connection
 
     @contextmanager
-    def write(self) -> Iterator[sqlite3.Connection]:
+    def write(self, *, sync: bool = False) -> Iterator[sqlite3.Connection]:
+        """With `sync`, wait until this write is on disk, and with it all earlier ones."""
         with self._write_lock, self._connection() as connection, connection:
+            connection.execute(f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}")
             connection.execute("BEGIN IMMEDIATE")
             yield connection
 
@@ -108,7 +109,7 @@ class SqliteCatalogue:
 
     def commit(self, revision: str, records: Mapping[str, bytes]) -> bool:
         count = count_of(revision) + 1
-        with self._database.write() as sql:
+        with self._database.write(sync=True) as sql:
             if _head(sql) != revision:
                 return False
             for key, value in records.items():

@@ -1,0 +1,53 @@
+from contextlib import closing
+
+import pytest
+from redis.crc import key_slot
+
+from shapeseek.errors import UnavailableError
+from shapeseek_indexer.stores.redis import RedisCatalogue, RedisConnection, RedisPostings
+from tests.support.redis_server import RedisServer, free_port
+from tests.support.waiting import eventually
+
+
+def test_nothing_appended_while_a_list_is_shortened_is_lost(servers):
+    postings = servers.stores().postings
+    postings.append("space", {1: b"dead live"})
+
+    def keep(data):
+        postings.append("space", {1: b" new"})
+        return data.removeprefix(b"dead ")
+
+    postings.shorten("space", 1, keep)
+
+    assert postings.read("space", [1]) == [b"live new"]
+
+
+def test_a_cluster_is_recognised_and_postings_spread_over_its_slots(tmp_path):
+    options = ("--cluster-enabled", "yes", "--cluster-port", str(free_port()))
+    with RedisServer(tmp_path, *options, "--cluster-announce-ip", "127.0.0.1") as server:
+        client = server.client()
+        client.execute_command("CLUSTER", "ADDSLOTSRANGE", 0, 16_383)
+        eventually(lambda: b"cluster_state:ok" in client.execute_command("CLUSTER", "INFO"))
+        with closing(RedisConnection(server.url)) as connection:
+            catalogue, postings = RedisCatalogue(connection, "a"), RedisPostings(connection, "a")
+
+            postings.append("space", dict.fromkeys(range(100), b"ab"))
+            postings.shorten("space", 1, lambda data: data[1:])
+
+            assert len({key_slot(key) for key in client.scan_iter()}) > 90
+            assert postings.read("space", [0, 1]) == [b"ab", b"b"]
+            postings.drop("space")
+            assert postings.spaces() == set()
+            assert catalogue.commit("", {"key": b"value"})
+            assert catalogue.changes("").records == {"key": b"value"}
+
+
+def test_a_password_is_used_and_never_shown(tmp_path):
+    with RedisServer(tmp_path, "--requirepass", "right") as server:
+        right = RedisConnection(server.url, password="right")
+        wrong = RedisConnection(server.url.replace("//", "//:hunter2@"))
+
+        assert RedisCatalogue(right, "a").commit("", {"key": b"value"})
+        with pytest.raises(UnavailableError, match="Redis") as failure:
+            RedisCatalogue(wrong, "a").changes("")
+        assert "hunter2" not in str(failure.value)

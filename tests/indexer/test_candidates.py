@@ -1,0 +1,115 @@
+import numpy as np
+import pytest
+
+from shapeseek.errors import ConflictError, InvalidInputError, LibraryStateError
+from shapeseek.v1 import indexer_pb2 as pb
+from shapeseek.v1.features_pb2 import CHANNEL_CONTOUR, CHANNEL_SEMANTIC, CHANNEL_WORDS
+from shapeseek.v1.library_pb2 import File, Model, Photo
+from shapeseek.wire import pack_vectors
+from shapeseek_indexer import postings
+from shapeseek_indexer.identifiers import new_id
+
+
+def probes(indexer, text):
+    features = indexer.expected_features(text)
+    return [
+        pb.Probe(channel=CHANNEL_CONTOUR, keys=features.contour.keys),
+        pb.Probe(channel=CHANNEL_WORDS, words=features.words),
+    ]
+
+
+def test_a_shorter_list_is_a_prefix_even_when_the_cut_falls_in_a_tie(indexer):
+    indexer.add("plate.3mf", "|".join(f"{n}=same~{n}" for n in range(40)) + "|odd=other")
+    tied = sorted(entry.content for entry in indexer.entries() if entry.part != "odd")
+
+    for probe in probes(indexer, "same"):
+        assert indexer.find(probe).contents == [*tied, indexer.entry("plate.3mf#odd").content]
+        assert indexer.find(probe, 3).contents == tied[:3]
+
+
+def test_dead_and_filtered_contents_do_not_use_up_the_limit(indexer):
+    indexer.add("near/plate.3mf", "|".join(f"{n}=same~{n}" for n in range(30)))
+    indexer.add("far/a.stl", "other")
+    far = [indexer.entry("far/a.stl").content]
+
+    for probe in probes(indexer, "same"):
+        assert indexer.find(probe, 1, folder="far").contents == far
+        assert indexer.find(probe, 1, folder="nowhere").contents == []
+    indexer.delete("near/plate.3mf")
+    for probe in probes(indexer, "same"):
+        assert indexer.find(probe, 1).contents == far
+
+
+def test_a_view_set_is_found_only_in_the_channels_that_it_has(indexer):
+    model = Model(photos=[Photo(image=File(name="1.png", data=b"cow"))])
+    (cow,) = indexer.stub.AddModel(pb.AddModelRequest(name="cow", model=model)).entries
+    by_contour, by_words = probes(indexer, "cow")
+    request = pb.GetFeaturesRequest(contents=[cow.content, "gone"], channels=[CHANNEL_CONTOUR])
+
+    assert indexer.find(by_contour).contents == []
+    assert indexer.find(by_words).contents == [cow.content]
+    features = indexer.stub.GetFeatures(request).features
+    assert {content: each.ListFields() for content, each in features.items()} == {cow.content: []}
+
+
+def test_only_the_channels_asked_for_are_sent(embedded):
+    (entry,) = embedded.add("a.stl", "chair").entries
+    request = pb.GetFeaturesRequest(contents=[entry.content], channels=[CHANNEL_SEMANTIC])
+
+    features = embedded.stub.GetFeatures(request).features[entry.content]
+
+    assert [field.name for field, _ in features.ListFields()] == ["semantic"]
+    assert features.semantic == embedded.expected_features("chair").semantic
+
+
+def test_text_scores_the_best_share_of_its_words_in_a_name_and_tags(embedded):
+    embedded.add("Chairs/RedOne.stl", "a")
+    embedded.add("copy/chair.stl", "a")
+    embedded.add("seat.stl", "b", tags=["red"])
+    embedded.add("table.stl", "c")
+    probe = pb.Probe(text="a red chair")
+
+    found = embedded.find(probe)
+
+    assert embedded.resolve(found.contents) == ["Chairs/RedOne.stl", "copy/chair.stl", "seat.stl"]
+    assert found.scores == [1, 0.5]
+    assert embedded.find(probe, folder="copy").scores == [0.5]
+    embedded.tag("seat.stl", remove=["red"])
+    embedded.tag("table.stl", add=["red chairs"])
+    assert embedded.find(probe).scores == [1, 1]
+    assert embedded.find(pb.Probe(text="?")).contents == []
+
+
+def test_a_query_reads_its_best_lists_until_the_budget_is_spent(embedded):
+    store, space = embedded.stores.postings, new_id(0)
+    terms = dict.fromkeys(range(200), 1.0)
+    postings.post(store, space, 2, terms)
+
+    assert postings.score(store, space, terms).tolist() == [0, 0, 200]
+    assert postings.score(store, space, terms, budget=100).tolist() == [0, 0, 128]
+
+
+@pytest.mark.parametrize(
+    "probe",
+    [
+        pb.Probe(channel=CHANNEL_SEMANTIC),
+        pb.Probe(keys=pack_vectors(np.ones((1, 4)))),
+        pb.Probe(channel=CHANNEL_SEMANTIC, keys=pack_vectors(np.ones((1, 5)))),
+        pb.Probe(channel=CHANNEL_SEMANTIC, keys={}),
+        pb.Probe(channel=CHANNEL_WORDS, words={}),
+    ],
+)
+def test_a_malformed_probe_is_refused(embedded, probe):
+    embedded.add("a.stl", "chair")
+
+    with pytest.raises(InvalidInputError):
+        embedded.find(probe)
+
+
+def test_a_search_needs_the_current_vocabulary(embedded):
+    with pytest.raises(LibraryStateError, match="empty"):
+        embedded.find(pb.Probe(text="chair"))
+    embedded.add("a.stl", "chair")
+
+    with pytest.raises(ConflictError, match="vocabulary"):
+        embedded.stub.FindCandidates(pb.FindCandidatesRequest(vocabulary="0" * 64))
