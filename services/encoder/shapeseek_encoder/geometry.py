@@ -120,8 +120,13 @@ def _collapse_edges(mesh: Mesh) -> Mesh:
     """Quadric decimation (Garland and Heckbert 1997). A new face takes the nearest old colour."""
     from fast_simplification import simplify
 
-    mesh = _into_unit_ball(mesh)  # The library's error thresholds are absolute.
-    vertices, faces = simplify(mesh.vertices, mesh.faces, target_count=FACE_BUDGET)
+    # The library's error thresholds are absolute. This scale and `agg` stop it at about 1% of the
+    # radius, even if that leaves the mesh over budget: going on would eat leaves and thin sheets.
+    mesh = _into_unit_ball(mesh)
+    vertices, faces = simplify(
+        mesh.vertices * 3, mesh.faces, target_count=FACE_BUDGET, agg=3, preserve_border=True
+    )
+    vertices /= 3
     if len(faces) == 0:
         return mesh
     if mesh.colours is None:
