@@ -81,15 +81,15 @@ def collect_attachments(
     total = len(data)
     wanted = referenced_files(name, data)
     for side_file in wanted:
-        check_limit(name, len(set(wanted)), MAX_ATTACHMENTS, "side files")
-        if side_file in attachments or (content := read(side_file)) is None:
+        check_limit(name, len(wanted), MAX_ATTACHMENTS, "side files")
+        if (content := read(side_file)) is None:
             continue
         attachments[side_file] = content
         total += len(content)
         check_limit(name, total, MAX_MODEL_BYTES, "bytes with its side files")
         folder = posixpath.dirname(side_file)
-        wanted += [
-            posixpath.normpath(posixpath.join(folder, texture))
-            for texture in referenced_files(side_file, content)
-        ]
+        textures = referenced_files(side_file, content)
+        wanted += sorted(
+            {posixpath.normpath(posixpath.join(folder, t)) for t in textures} - {*wanted}
+        )
     return attachments

@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_info
 from shapeseek.errors import InvalidInputError, UnavailableError
 from shapeseek.limits import MEBIBYTE, check_limit
 from shapeseek_encoder.workers import Workers
+from tests.support.waiting import eventually
 
 # Workers are spawned and cannot import this file, so their tasks are built-ins.
 HOARD = "import time; kept = b'x' * 400_000_000; time.sleep(60)"
@@ -29,14 +30,6 @@ def workers():
     workers = Workers(2, memory_bytes=300 * MEBIBYTE)
     yield workers
     workers.close()
-
-
-def wait_until(condition):
-    for _ in range(600):
-        if condition():
-            return
-        time.sleep(0.05)
-    pytest.fail("waited in vain")
 
 
 def has_ended(pid):
@@ -86,14 +79,14 @@ def test_a_crash_a_hang_or_greed_costs_only_that_call(workers, task, timeout, ca
 def test_a_worker_killed_while_idle_is_not_blamed_on_the_next_file(workers):
     pid = workers.run(os.getpid)
     psutil.Process(pid).kill()
-    wait_until(lambda: has_ended(pid))
+    eventually(lambda: has_ended(pid))
     assert workers.run(os.getpid) != pid
 
 
 def test_an_idle_worker_is_released():
     workers = Workers(1, idle_seconds=0.1)
     pid = workers.run(os.getpid)
-    wait_until(lambda: has_ended(pid))
+    eventually(lambda: has_ended(pid))
     workers.close()
 
 
@@ -103,7 +96,7 @@ def test_closing_ends_the_calls_in_progress(tmp_path):
     with ThreadPoolExecutor(1) as threads:
         task = f"import time; open({str(started)!r}, 'w'); time.sleep(60)"
         call = threads.submit(workers.run, exec, task)
-        wait_until(started.exists)
+        eventually(started.exists)
         workers.close()
         with pytest.raises(UnavailableError):
             call.result()
@@ -116,4 +109,4 @@ def test_workers_die_with_a_parent_that_is_killed():
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as parent:
         pid = int(parent.stdout.readline())
         parent.kill()
-    wait_until(lambda: has_ended(pid))
+    eventually(lambda: has_ended(pid))

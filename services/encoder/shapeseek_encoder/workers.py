@@ -62,6 +62,9 @@ class Workers:
             except BrokenProcessPool:
                 self._check_open()
                 raise InvalidInputError("the file crashed its reader; it may be damaged") from None
+            except RuntimeError:
+                self._check_open()  # a pool that was closed this instant takes no more calls
+                raise
             finally:
                 self._put_back(worker)
 

@@ -39,7 +39,7 @@ def square():
 def assert_shows_the_quarters(mesh):
     assert_same_surface(mesh, square())
     x, y, _ = mesh.vertices[mesh.faces].mean(axis=1).T
-    assert len(mesh.faces) > 2000
+    assert len(mesh.faces) == 2 * 4**mesh.subdivisions > 2000
     assert np.array_equal(mesh.colours, QUARTERS[(y < 0.5).astype(int), (x > 0.5).astype(int)])
 
 
@@ -57,13 +57,14 @@ def test_a_glb_texture_is_baked_the_right_way_up():
 
 
 def test_a_dae_texture_is_baked():
-    effect = """<library_images><image id="i"><init_from>tiles.png</init_from></image></library_images>
-      <library_effects><effect id="effect0"><profile_COMMON>
+    effect = """<library_images><image id="i"><init_from>tiles.png</init_from></image>
+      </library_images><library_effects><effect id="effect0"><profile_COMMON>
       <newparam sid="f"><surface type="2D"><init_from>i</init_from></surface></newparam>
       <newparam sid="p"><sampler2D><source>f</source></sampler2D></newparam><technique sid="t">
       <lambert><diffuse><texture texture="p" texcoord="uv"/></diffuse></lambert></technique>
       </profile_COMMON></effect></library_effects>
-      <library_materials><material id="paint"><instance_effect url="#effect0"/></material></library_materials>"""
+      <library_materials><material id="paint"><instance_effect url="#effect0"/>
+      </material></library_materials>"""
     scene = """<node><instance_geometry url="#shape"><bind_material><technique_common>
       <instance_material symbol="m" target="#paint"/></technique_common></bind_material>
       </instance_geometry></node>"""

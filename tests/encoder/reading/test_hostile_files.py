@@ -88,9 +88,9 @@ def laughing_xml():
     return dae_text("<node>&e9;</node>", doctype=doctype).encode()
 
 
-def vast_png():
-    """A PNG that claims 60,000 × 60,000 pixels."""
-    header = b"IHDR" + struct.pack(">II", 60_000, 60_000) + RED[24:29]
+def vast_png(side=60_000):
+    """A PNG that claims more pixels than it has."""
+    header = b"IHDR" + struct.pack(">II", side, side) + RED[24:29]
     return RED[:12] + header + struct.pack(">I", zlib.crc32(header)) + RED[33:]
 
 
@@ -125,9 +125,10 @@ def test_a_small_file_that_stands_for_a_vast_model_is_refused_within_the_caps(ca
         capped(meshes.read_models, name, make(), {})
 
 
-def test_a_vast_image_is_refused_within_the_caps(capped):
-    with pytest.raises(InvalidInputError, match="3,600,000,000 pixels; the limit"):
-        capped(images.read_image, "vast.png", vast_png())
+@pytest.mark.parametrize("side", [11_000, 60_000])
+def test_a_vast_image_is_refused_within_the_caps(capped, side):
+    with pytest.raises(InvalidInputError, match=r"limit (is|of) 120,000,000"):
+        capped(images.read_image, "vast.png", vast_png(side))
 
 
 def test_a_vast_texture_is_left_out_within_the_caps(capped):

@@ -36,7 +36,7 @@ def test_each_object_of_a_bambu_plate_is_whole_named_and_without_its_modifiers()
         <part id="1" subtype="normal_part"/><part id="3" subtype="modifier_part"/></object>
       <object id="2"><metadata key="name" value="Cube"/></object></config>"""
     data = threemf_file(
-        f'<object id="1"><components>{component(1)}{component(2)}{component(3)}</components></object>'
+        f'<object id="1"><components>{"".join(map(component, "123"))}</components></object>'
         f'<object id="2"><components>{component(2)}</components></object>',
         '<item objectid="1"/><item objectid="2" transform="2 0 0 0 2 0 0 0 2 50 0 0"/>',
         {
@@ -86,7 +86,8 @@ def test_part_names_are_distinct_and_hold_no_separators(names, expected):
 
 
 def test_colours_come_from_the_object_and_its_triangles():
-    palette = '<basematerials id="9"><base displaycolor="#FF0000"/><base displaycolor="#0000FFFF"/></basematerials>'
+    palette = """<basematerials id="9">
+      <base displaycolor="#FF0000"/><base displaycolor="#0000FFFF"/></basematerials>"""
     mesh = BOX.replace("<triangle ", '<triangle p1="0" ', 1)
     data = threemf_file(
         f'{palette}<object id="1" pid="9" pindex="1">{mesh}</object>', '<item objectid="1"/>'

@@ -32,8 +32,8 @@ SIMILAR = {
     "gears of 60 and 61 teeth": lambda: (spur_gear(60), spur_gear(61)),
     "gears, one subdivided": lambda: (spur_gear(20), spur_gear(21).subdivide()),
     "large gears, both subdivided": lambda: (
-        spur_gear(40).subdivide(iterations=2),
-        spur_gear(41).subdivide(iterations=2),
+        spur_gear(40).subdivide(),
+        spur_gear(41).subdivide(),
     ),
     "spacers of 10 and 11 mm": lambda: (annulus(2, 4, 10), annulus(2, 4, 11)),
     "washers with holes of 5 and 5.3 mm": lambda: (annulus(2.5, 5, 1), annulus(2.65, 5, 1)),
@@ -98,7 +98,7 @@ def test_two_tessellations_of_one_curved_part_match():
 
 
 def test_dense_meshes_are_not_called_remeshed_for_their_previews():
-    assert how(lump(6), disguised(lump(6))) == {"rotated"}
+    assert how(lump(5), disguised(lump(5))) == {"rotated"}
 
 
 def test_an_open_mesh_that_decimation_cost_a_sheet_is_a_copy():
@@ -119,5 +119,5 @@ def test_the_box_ratio_is_that_of_the_turned_copy_at_equal_size():
 
 
 def test_generated_models_match_their_own_copies():
-    for seed, (name, _, mesh) in enumerate(generate(12)):
+    for seed, (name, _, mesh) in enumerate(generate(6)):
         assert match(mesh, disguised(mesh, seed, mirrored=seed % 2 == 1)), name

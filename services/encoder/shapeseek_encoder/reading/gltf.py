@@ -29,9 +29,9 @@ def load_gltf(source: Source) -> Node:
     header = json.loads(text)
     _check_header(source.name, header)
     if is_binary:
-        loaded = gltf.load_glb(io.BytesIO(source.data), resolver=source)
+        loaded = gltf.load_glb(io.BytesIO(source.data), resolver=source.side_files)
     else:
-        loaded = gltf.load_gltf(io.StringIO(text), resolver=source)
+        loaded = gltf.load_gltf(io.StringIO(text), resolver=source.side_files)
     surfaces = {name: _surface(mesh) for name, mesh in loaded["geometry"].items()}
     # Draco data that fails to decode leaves zeros in place of the vertices.
     uses_draco = _DRACO in header.get("extensionsUsed", [])
@@ -57,7 +57,7 @@ def load_step(source: Source) -> Node:
     )
     if not glb:
         raise ValueError("OpenCASCADE found no shape in it")
-    return Node(children=[(_MILLIMETRES_FROM_METRES, load_gltf(Source(source.name, glb, {})))])
+    return Node(children=[(_MILLIMETRES_FROM_METRES, load_gltf(replace(source, data=glb)))])
 
 
 def _check_header(name: str, header: dict[str, Any]) -> None:

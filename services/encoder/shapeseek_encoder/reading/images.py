@@ -15,11 +15,11 @@ from shapeseek_encoder.subjects import Photo
 # Pillow knows many more, some by running other programs.
 _FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "AVIF", "HEIF")
 _LONGEST_SIDE = 2048
-_TEXTURE_SIDE = 256
+_TEXTURE_SIDE = 512
 _SVG_SIDE = 1024
 
-# MAX_PIXELS takes the place of Pillow's own limit, and is checked before any image is decoded.
-Image.MAX_IMAGE_PIXELS = None
+# Pillow warns above this, and refuses twice as many.
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 
 
 def decode_image(name: str, data: bytes) -> Image.Image:
@@ -79,6 +79,8 @@ def _open(data: bytes) -> Image.Image:
     _register_heif()
     try:
         return Image.open(io.BytesIO(data), formats=_FORMATS)
+    except Image.DecompressionBombError:
+        raise ValueError(f"it is far above the limit of {MAX_PIXELS:,} pixels") from None
     except UnidentifiedImageError:
         raise ValueError("it is none of PNG, JPEG, WebP, HEIC, AVIF, TIFF, BMP, GIF, SVG") from None
 

@@ -2,9 +2,10 @@
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 from PIL import Image
 
-from shapeseek.arrays import Floats, Pixels
+from shapeseek.arrays import Floats
 from shapeseek.errors import InvalidInputError
 from shapeseek_encoder.reading.images import decode_image, over
 
@@ -27,10 +28,11 @@ def read_ink(name: str, data: bytes) -> Floats:
     if firm is None:
         raise InvalidInputError(f"{name} is blank: it has no strokes to search by")
     levels = np.arange(256, dtype=np.float32)
-    return cv2.LUT(contrast, np.where(levels > 0.1 * firm, np.minimum(levels / firm, 1), 0))
+    ink_of_level = np.where(levels > 0.1 * firm, np.minimum(levels / firm, 1), 0)
+    return np.asarray(cv2.LUT(contrast, ink_of_level), np.float32)
 
 
-def _opaque(image: Image.Image) -> Pixels:
+def _opaque(image: Image.Image) -> MatLike:
     """Return (H, W) or (H, W, 3). A clear canvas is white, unless its strokes are white too."""
     pixels = np.asarray(over(image, "white"))
     if image.mode == "RGBA" and pixels.min() > 200:
@@ -40,12 +42,12 @@ def _opaque(image: Image.Image) -> Pixels:
     return pixels
 
 
-def _flat_paper(pixels: Pixels) -> Pixels | None:
+def _flat_paper(pixels: MatLike) -> MatLike | None:
     """Return the paper of a drawing made on a screen, which is one colour. A photo has none."""
     sample = pixels[::8, ::8].reshape(-1, *pixels.shape[2:])
     paper = np.sort(sample, axis=0, kind="stable")[len(sample) // 2]
 
-    def share_of_paper(part: Pixels) -> float:
+    def share_of_paper(part: MatLike) -> float:
         return float(np.mean(np.abs(part.astype(np.int16) - paper) <= _FLAT_PAPER_TOLERANCE))
 
     # A shadow comes in from the side, so with a clear border a dense drawing is not taken for one.
@@ -54,11 +56,12 @@ def _flat_paper(pixels: Pixels) -> Pixels | None:
     return paper if share_of_paper(sample) > least_share else None
 
 
-def _against(pixels: Pixels, paper: Pixels) -> Pixels:
-    return _strongest_channel(cv2.absdiff(pixels, (*np.resize(paper, 3).tolist(), 0)))
+def _against(pixels: MatLike, paper: MatLike) -> MatLike:
+    scalar = np.resize(paper, 4).astype(np.float64)  # OpenCV's form of one colour
+    return _strongest_channel(cv2.absdiff(pixels, scalar))
 
 
-def _strongest_channel(contrast: Pixels) -> Pixels:
+def _strongest_channel(contrast: MatLike) -> MatLike:
     """Yellow on white is faint in grey, but strong in blue."""
     if contrast.ndim == 2:
         return contrast
@@ -66,7 +69,7 @@ def _strongest_channel(contrast: Pixels) -> Pixels:
     return np.maximum(np.maximum(red, green), blue)
 
 
-def _against_uneven_paper(pixels: Pixels) -> Pixels:
+def _against_uneven_paper(pixels: MatLike) -> MatLike:
     """Divide a photo by its paper, which is what is left when everything thin is closed over."""
     scale = _PHOTO_SIDE / max(pixels.shape[:2])
     if scale < 1:
@@ -84,12 +87,12 @@ def _against_uneven_paper(pixels: Pixels) -> Pixels:
     return _without_grain(contrast * on_paper, contrast[on_paper])
 
 
-def _shortfall(darker: Pixels, lighter: Pixels) -> Pixels:
+def _shortfall(darker: MatLike, lighter: MatLike) -> MatLike:
     """Return 255 × (1 − darker / lighter), which a shadow does not change."""
     return _strongest_channel(cv2.divide(lighter - darker, np.maximum(lighter, _DIM), scale=255))
 
 
-def _is_light_on_dark(pixels: Pixels) -> bool:
+def _is_light_on_dark(pixels: MatLike) -> bool:
     """Strokes are the rare extreme, so they skew the picture's differences from its median."""
     grey = pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     window = max(grey.shape) // 10 * 2 + 3
@@ -97,7 +100,7 @@ def _is_light_on_dark(pixels: Pixels) -> bool:
     return bool((detail * detail * detail).sum() > 0)
 
 
-def _closed(pixels: Pixels) -> Pixels:
+def _closed(pixels: MatLike) -> MatLike:
     """Paint out dark marks up to a twentieth of the picture wide."""
     # Without the margin, a sliver of desk at the picture's edge would count as a stroke.
     margin = max(pixels.shape[:2]) // 40 * 2 + 2
@@ -106,7 +109,7 @@ def _closed(pixels: Pixels) -> Pixels:
     return closed[margin:-margin, margin:-margin]
 
 
-def _without_grain(contrast: Pixels, sample: Pixels) -> Pixels:
+def _without_grain(contrast: MatLike, sample: MatLike) -> MatLike:
     """Keep the marks that stand clear of the paper's grain somewhere, and are more than a speck."""
     lower, middle = np.percentile(sample[::7], [16, 50])
     grain = max(middle - lower, 1.0)
@@ -114,10 +117,10 @@ def _without_grain(contrast: Pixels, sample: Pixels) -> Pixels:
     clear_pixels = np.bincount(marks[contrast > middle + 8 * grain], minlength=marks.max() + 1)
     is_stroke = clear_pixels >= max(contrast.shape) // 100 + 1
     is_stroke[0] = False
-    return cv2.subtract(contrast, (float(middle),)) * is_stroke[marks]
+    return np.where(is_stroke[marks], contrast - round(middle), 0)
 
 
-def _firm_contrast(contrast: Pixels) -> int | None:
+def _firm_contrast(contrast: MatLike) -> int | None:
     """Return the contrast that the firmest fifth of the ink reaches, or None if there is none."""
     counts = (
         cv2.calcHist([contrast], [0], None, [256], [0, 256]).ravel()[_FAINTEST_STROKE:].cumsum()

@@ -8,7 +8,7 @@ from shapeseek.limits import MAX_ATTACHMENTS, MAX_MODEL_BYTES, check_limit
 from shapeseek_encoder.reading import dae, gltf, obj, plain, threemf
 from shapeseek_encoder.reading.failures import reading_as
 from shapeseek_encoder.reading.scenes import Node, check_size, flatten
-from shapeseek_encoder.reading.source import Source
+from shapeseek_encoder.reading.source import SideFiles, Source
 from shapeseek_encoder.subjects import Mesh
 
 _SINGLE_MODEL_LOADERS: dict[str, Callable[[Source], Node]] = {
@@ -35,10 +35,9 @@ def read_models(name: str, data: bytes, attachments: Mapping[str, bytes]) -> lis
     Returns:
         Each model with its part name, which is "" unless a 3MF file has several objects.
     """
-    source = Source(name, data, attachments)
-    _check_source(source)
+    _check_file(name, data, attachments)
     with reading_as(name, f"{extension(name)[1:].upper()} file"):
-        parts = _load_parts(source)
+        parts = _load_parts(Source(name, data, SideFiles(attachments)))
         check_size(name, list(parts.values()))
         return [
             (part, flatten(f"{name}#{part}" if part else name, scene))
@@ -46,17 +45,17 @@ def read_models(name: str, data: bytes, attachments: Mapping[str, bytes]) -> lis
         ]
 
 
-def _check_source(source: Source) -> None:
-    if extension(source.name) not in MESH_EXTENSIONS:
+def _check_file(name: str, data: bytes, attachments: Mapping[str, bytes]) -> None:
+    if extension(name) not in MESH_EXTENSIONS:
         supported = ", ".join(sorted(MESH_EXTENSIONS))
-        raise InvalidInputError(f"{source.name} is not in a supported format ({supported})")
-    if not source.data:
-        raise InvalidInputError(f"{source.name} is empty")
-    if source.data.startswith(b"version https://git-lfs"):
-        raise InvalidInputError(f"{source.name} is a Git LFS pointer; run `git lfs pull`")
-    check_limit(source.name, len(source.attachments), MAX_ATTACHMENTS, "side files")
-    size = len(source.data) + sum(map(len, source.attachments.values()))
-    check_limit(source.name, size, MAX_MODEL_BYTES, "bytes")
+        raise InvalidInputError(f"{name} is not in a supported format ({supported})")
+    if not data:
+        raise InvalidInputError(f"{name} is empty")
+    if data.startswith(b"version https://git-lfs"):
+        raise InvalidInputError(f"{name} is a Git LFS pointer; run `git lfs pull`")
+    check_limit(name, len(attachments), MAX_ATTACHMENTS, "side files")
+    size = len(data) + sum(map(len, attachments.values()))
+    check_limit(name, size, MAX_MODEL_BYTES, "bytes")
 
 
 def _load_parts(source: Source) -> dict[str, Node]:

@@ -2,13 +2,12 @@
 
 import io
 import re
-from dataclasses import replace
 
 from trimesh.exchange import obj
 
 from shapeseek.formats import TEXTURE_OPTIONS, referenced_files
 from shapeseek_encoder.reading.scenes import NO_SUCH_VERTEX, Node, surfaces_of
-from shapeseek_encoder.reading.source import Source, as_text
+from shapeseek_encoder.reading.source import SideFiles, Source, as_text
 
 _MATERIALS = "materials.mtl"
 
@@ -19,7 +18,7 @@ def load_obj(source: Source) -> Node:
     if re.search(r"\nf(.*-|.* 0)", text):
         text = _with_absolute_indices(text)
     # trimesh reads one material library, so it is given all of them as one.
-    resolver = replace(source, attachments={**source.attachments, _MATERIALS: _materials(source)})
+    resolver = SideFiles({**source.side_files.files, _MATERIALS: _materials(source)})
     try:
         loaded = obj.load_obj(io.StringIO(f"mtllib {_MATERIALS}{text}"), resolver=resolver)
     except IndexError as error:
@@ -32,7 +31,7 @@ def _materials(source: Source) -> bytes:
     libraries = []
     for name in referenced_files(source.name, source.data):
         try:
-            libraries.append(as_text(source.get(name)))
+            libraries.append(as_text(source.side_files.get(name)))
         except FileNotFoundError:
             continue
     return re.sub(rf"(?i)map_Kd[ \t]+{TEXTURE_OPTIONS}", "map_Kd ", "\n".join(libraries)).encode()

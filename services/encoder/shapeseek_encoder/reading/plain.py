@@ -51,7 +51,7 @@ def load_ply(source: Source) -> Node:
     counts = {kind: int(n) for kind, n in re.findall(r"(?m)^element\s+(\S+)\s+(\d+)", header)}
     if re.search(r"format\s+ascii", header):
         rows = "\n".join(_rows(as_text(body), sum(counts.values())))
-        loaded = ply.load_ply(io.BytesIO((header + rows).encode()), resolver=source)
+        loaded = ply.load_ply(io.BytesIO((header + rows).encode()), resolver=source.side_files)
     else:
         loaded = _load_binary_ply(header.encode() + body, source, counts.get("face", 0))
     return surfaces_of(loaded, polygons=counts.get("face", 0))
@@ -89,7 +89,7 @@ def _off_fan(row: str) -> list[str]:
 
 def _load_binary_ply(data: bytes, source: Source, polygons: int) -> dict[str, Any]:
     try:
-        return ply.load_ply(io.BytesIO(data), resolver=source)
+        return ply.load_ply(io.BytesIO(data), resolver=source.side_files)
     except ValueError:
         return _load_mixed_ply(data, polygons)
 

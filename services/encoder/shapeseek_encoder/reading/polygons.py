@@ -55,7 +55,7 @@ def _folded_fans(faces: Integers, normals: Floats) -> list[tuple[Integers, Integ
     solid = np.flatnonzero(np.linalg.norm(normals, axis=1) > 0.5)
     before, after = solid[:-1], solid[1:]
     folds = (fan_of[before] == fan_of[after]) & _face_apart(normals[before], normals[after])
-    groups = [np.arange(bounds[fan], bounds[fan + 1]) for fan in np.unique(fan_of[after[folds]])]
+    groups = [np.arange(*bounds[fan : fan + 2]) for fan in np.unique(fan_of[after[folds]])]
     return [(group, np.concatenate([faces[group[0], :2], faces[group, 2]])) for group in groups]
 
 

@@ -129,7 +129,7 @@ def _without_unusable(mesh: Mesh) -> Mesh:
     """Drop vertices that are not finite with their faces, then those that no face uses."""
     vertices, faces, colours = mesh.vertices, mesh.faces, mesh.colours
     if not np.isfinite(vertices).all():
-        kept = np.isfinite(vertices).all(axis=1)[faces].all(axis=1)
+        kept = np.take(np.isfinite(vertices).all(axis=1), faces).all(axis=1)
         faces, colours = faces[kept], None if colours is None else colours[kept]
     used = np.zeros(len(vertices), bool)
     used[faces] = True

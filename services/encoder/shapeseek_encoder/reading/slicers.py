@@ -31,7 +31,7 @@ class SlicerObject:
 
 def slicer_objects(settings_files: Iterable[IO[bytes]]) -> dict[str, SlicerObject]:
     """Return the settings by object id. A damaged settings file costs only the names."""
-    objects = {}
+    objects: dict[str, SlicerObject] = {}
     for stream in settings_files:
         try:
             root = etree.parse(stream, xml_parser())

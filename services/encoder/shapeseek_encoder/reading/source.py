@@ -5,30 +5,36 @@ import posixpath
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from trimesh.resolvers import ZipResolver
+
 from shapeseek.formats import side_file_name
 
 
-@dataclass(frozen=True)
-class Source:
-    """Also serves as trimesh's resolver, in place of those that read the disk and the web."""
+class SideFiles(ZipResolver):
+    """Serves attachments from memory, in place of trimesh's resolvers for the disk and the web."""
 
-    name: str
-    data: bytes
-    attachments: Mapping[str, bytes]
+    def __init__(self, files: Mapping[str, bytes]) -> None:
+        super().__init__(dict(files))
+        self.files = files
 
-    def get(self, reference: str) -> bytes:
+    def get(self, name: str) -> bytes:
         """Return the attachment that a model refers to.
 
         Files from Windows differ in case, and a browser uploads files without their folders.
         """
-        wanted = side_file_name(reference)
+        wanted = side_file_name(name)
         for key in (str, str.casefold, _bare_name):
-            for name, data in self.attachments.items():
-                if key(name) == key(wanted):
+            for attached, data in self.files.items():
+                if key(attached) == key(wanted):
                     return data
         raise FileNotFoundError(f"its side file {wanted} is missing")
 
-    __getitem__ = get
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    data: bytes
+    side_files: SideFiles
 
 
 def as_text(data: bytes) -> str:

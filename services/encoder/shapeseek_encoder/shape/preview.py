@@ -54,10 +54,10 @@ def _coloured_vertices(mesh: Mesh) -> tuple[Floats, Integers, Pixels | None]:
         return mesh.vertices, mesh.faces, None
     corners = np.column_stack([mesh.faces.ravel(), mesh.colours.repeat(3, axis=0)])
     split, split_faces = np.unique(corners, axis=0, return_inverse=True)
+    vertices, faces = mesh.vertices, mesh.faces
     if len(split) <= max(2 * len(mesh.vertices), 5000):
         vertices, faces, colours = mesh.vertices[split[:, 0]], split_faces, split[:, 1:]
     else:
-        vertices, faces = mesh.vertices, mesh.faces
         sums = [np.bincount(corners[:, 0], channel) for channel in corners[:, 1:].T]
         colours = np.column_stack(sums) / np.bincount(corners[:, 0])[:, None]
     return vertices, faces, np.rint(to_linear(colours / 255) * 255).astype(np.uint8)
@@ -65,7 +65,9 @@ def _coloured_vertices(mesh: Mesh) -> tuple[Floats, Integers, Pixels | None]:
 
 def _accessors(arrays: list[NDArray[Any]]) -> tuple[dict[str, Any], bytes]:
     """Lay out (N,) indices and (V, 3) attributes in one buffer. glTF aligns rows to 4 bytes."""
-    accessors, views, buffer = [], [], b""
+    accessors: list[dict[str, Any]] = []
+    views: list[dict[str, int]] = []
+    buffer = b""
     for array in arrays:
         view = {"buffer": 0, "byteOffset": len(buffer), "target": _INDEX_BUFFER}
         accessor = {
