@@ -1,6 +1,8 @@
 """Refresh the web page's copy of <model-viewer> and the licences of what it bundles. Needs npm.
 
-python scripts/refresh_viewer.py
+    python scripts/refresh_viewer.py
+
+After a change of version, the browser tests print the style hash that web/guard.py has to allow.
 """
 
 import shutil

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from trimesh import Trimesh
+from trimesh.exchange.stl import export_stl
 
 from shapeseek_app.demo import freeform, furniture, parts, tableware, vehicles
 
@@ -68,7 +69,7 @@ def write_models(
     for name, kind, mesh in generate(count, seed, kinds):
         path = folder / ("parts" if kind in MECHANICAL_KINDS else "objects") / f"{name}.stl"
         path.parent.mkdir(parents=True, exist_ok=True)
-        content = mesh.export(file_type="stl")
+        content = export_stl(mesh)
         # An untouched file keeps its time, so indexing the folder again has nothing to do.
         if not path.exists() or path.read_bytes() != content:
             path.write_bytes(content)

@@ -33,7 +33,7 @@ def creature(rng: Generator) -> Trimesh:
     head = np.array([0, rng.uniform(0, 1.1), length + rng.uniform(0, 0.5)])
     parts = [
         ellipsoid((width, height, length)),
-        tube([(0, 0, length * 0.6), head], (width * 0.55, 0.12)),
+        tube(np.array([(0, 0, length * 0.6), head]), (width * 0.55, 0.12)),
         ellipsoid(rng.uniform(0.17, (0.27, 0.27, 0.42)), head),
         pair(_limb(rng, head, np.array([0.5, 1, 0]) * rng.uniform(0.25, 0.6), 0.07)),
         _limb(

@@ -1,5 +1,7 @@
 """The closed solids that generated models are assembled from. Y is up."""
 
+from typing import cast
+
 import numpy as np
 import trimesh
 from numpy.typing import ArrayLike, NDArray
@@ -25,7 +27,7 @@ def curve(controls: ArrayLike, *, rounds: int = 3) -> Points:
 
 
 def join(*parts: Trimesh) -> Trimesh:
-    return trimesh.util.concatenate(parts)
+    return cast(Trimesh, trimesh.util.concatenate(parts))
 
 
 def moved(part: Trimesh, offset: ArrayLike) -> Trimesh:

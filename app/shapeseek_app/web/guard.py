@@ -7,16 +7,17 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from shapeseek.errors import ForbiddenError, ShapeseekError
-from shapeseek.rpc.access import Access, Tokens, check_access
+from shapeseek.errors import ForbiddenError, ShapeseekError, UnauthenticatedError
+from shapeseek.rpc.access import Access, Tokens
 from shapeseek_app.web.failures import response_for
 from shapeseek_app.web.sessions import access_of
 
 _LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "[::1]")
 _POLICY = (
     "default-src 'none'",
-    "script-src 'self'",
-    "style-src 'self'",
+    # The 3D viewer compiles a WebAssembly decoder, and has one inline style sheet with this hash.
+    "script-src 'self' 'wasm-unsafe-eval'",
+    "style-src 'self' 'sha256-PXtZZkJMMyc18o/DN1ZEFOJ2qEGq95IQbVaJFMOXOb0='",
     "img-src 'self' blob:",
     "connect-src 'self' blob:",
     "form-action 'self'",
@@ -70,7 +71,12 @@ class Guard:
             return
         if _comes_from_another_site(request):
             raise ForbiddenError("other websites may not use this library")
-        check_access(access_of(request, self._tokens), _access_needed(request.method, path))
+        held = access_of(request, self._tokens)
+        if held >= _access_needed(request.method, path):
+            return
+        if held is Access.NONE:
+            raise UnauthenticatedError("this library needs a token")
+        raise ForbiddenError("changing this library needs the write token")
 
 
 def _comes_from_another_site(request: Request) -> bool:

@@ -43,9 +43,9 @@ def image_file(upload: UploadFile) -> File:
     return File(upload.filename or "", upload.file.read())
 
 
-def mesh_file(name: str, upload: UploadFile, attachments: Sequence[UploadFile]) -> File:
+def mesh_file(upload: UploadFile, attachments: Sequence[UploadFile], *, name: str = "") -> File:
     """Read a mesh and the attachments that it refers to. Browsers send no folders with them."""
-    data = upload.file.read()
+    name, data = name or upload.filename or "", upload.file.read()
     offered = {attachment.filename: attachment.file for attachment in attachments}
 
     def read(reference: str) -> bytes | None:

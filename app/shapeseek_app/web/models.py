@@ -95,7 +95,7 @@ def add_model(
     # The library may hold the only copy of an earlier upload.
     if not form.replace and _is_taken(name, library):
         raise ConflictError(f"{name} is in the library already")
-    return library.upload(mesh_file(name, form.mesh, form.attachments))
+    return library.upload(mesh_file(form.mesh, form.attachments, name=name))
 
 
 @router.patch("/model/tags")

@@ -97,9 +97,9 @@ def search(
 ) -> JsonLines:
     """Rank the library's models. A quick first answer may come before the final one."""
     query = Query(
-        sketch=form.sketch and image_file(form.sketch),
+        sketch=image_file(form.sketch) if form.sketch else None,
         photo=[image_file(photo) for photo in form.photos] or None,
-        mesh=form.mesh and mesh_file(form.mesh.filename or "", form.mesh, form.attachments),
+        mesh=mesh_file(form.mesh, form.attachments) if form.mesh else None,
         filters=filters,
         **form.model_dump(include={"like", "text", "top", "lean", "good", "bad"}),
     )

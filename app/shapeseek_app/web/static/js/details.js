@@ -5,7 +5,7 @@ import { $, element, fromTemplate } from "./dom.js";
 import { fileName, folderOf, number, size } from "./format.js";
 import { refreshLibrary } from "./library.js";
 import { showPreview } from "./preview.js";
-import { searchLike } from "./query.js";
+import { dropMark, searchLike } from "./query.js";
 
 const dialog = $("#details");
 let model;
@@ -61,15 +61,16 @@ async function changeTags(change) {
   changed.tags = (await api.changeTags(changed, change)).tags;
   $("#details-error").textContent = "";
   showTags();
-  await refreshLibrary({ changed: true });
+  await refreshLibrary({ edited: true });
 }
 
 async function remove() {
   const outcome = model.path ? "The file stays where it is." : "Its uploaded file is deleted too.";
   if (!confirm(`Remove ${model.name} from the library? ${outcome}`)) return;
   await api.removeModel(model);
+  dropMark(model.name);
   dialog.close();
-  await refreshLibrary({ changed: true });
+  await refreshLibrary({ edited: true });
 }
 
 async function copyPath() {

@@ -48,7 +48,7 @@ function setScanning(isScanning) {
 
 function showGroup(members) {
   const group = fromTemplate("group");
-  const caption = (member) => sentence(member.differences.join(", ")) || summary(member);
+  const caption = (member) => `${summary(member)}\n${sentence(member.differences.join(", "))}`;
   $("h3", group).textContent = `${members.length} files, one shape`;
   showCards($(".grid", group), members, caption);
   $("#groups").append(group);
@@ -57,4 +57,4 @@ function showGroup(members) {
 }
 
 $("#rescan").addEventListener("click", scan);
-library.addEventListener("change", () => (isCurrent = false));
+for (const type of ["edit", "growth"]) library.addEventListener(type, () => (isCurrent = false));

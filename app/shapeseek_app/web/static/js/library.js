@@ -7,7 +7,10 @@ import { extension, number } from "./format.js";
 const POLL_WHILE_INDEXING_MS = 1500;
 const POLL_MS = 10_000;
 
-/** Fires "info" after each look at the library, and "change" when its models have changed. */
+/**
+ * Fires "info" after each look at the library, "edit" when the page has changed its models, and
+ * "growth" when something else has changed how many there are.
+ */
 export const library = Object.assign(new EventTarget(), { info: null });
 
 export const isMesh = (file) => library.info?.mesh_extensions.includes(extension(file.name));
@@ -15,15 +18,15 @@ export const isImage = (file) => library.info?.image_extensions.includes(extensi
 
 let timer;
 
-/** Look at the library again. `changed` says that the page has just written to it. */
-export async function refreshLibrary({ changed = false } = {}) {
+/** Look at the library again. `edited` says that the page has just written to it. */
+export async function refreshLibrary({ edited = false } = {}) {
   try {
     const info = await api.describeLibrary();
     const grew = info.models !== library.info?.models;
     library.info = info;
     show(info);
     library.dispatchEvent(new Event("info"));
-    if (changed || grew) library.dispatchEvent(new Event("change"));
+    if (edited || grew) library.dispatchEvent(new Event(edited ? "edit" : "growth"));
   } catch (error) {
     // The views report an outage themselves, and the next look may succeed.
     console.warn(error);

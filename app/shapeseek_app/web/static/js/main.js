@@ -19,7 +19,4 @@ async function navigate() {
 }
 
 addEventListener("hashchange", navigate);
-await navigate();
-library.addEventListener("change", () => {
-  if (document.body.dataset.view !== "duplicates") showResults();
-});
+navigate();

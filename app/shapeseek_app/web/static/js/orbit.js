@@ -30,6 +30,6 @@ export function viewerPose(camera, upright) {
   const elevation = arcsine(dot(unit(camera.towards), up));
   return {
     "orientation": eulerAngles([right, up, cross(right, up)]).map((angle) => `${angle.toFixed(5)}rad`).join(" "),
-    "camera-orbit": `0rad ${(Math.PI / 2 - elevation).toFixed(5)}rad 110%`,
+    "camera-orbit": `0rad ${(Math.PI / 2 - elevation).toFixed(5)}rad 120%`,
   };
 }

@@ -36,6 +36,12 @@ export function toggleMark(name, mark) {
   announce("mark");
 }
 
+/** A search would be refused for a mark on a model that is gone. */
+export function dropMark(name) {
+  marks.delete(name);
+  showMarks();
+}
+
 export function searchLike(model) {
   const fields = () => ({ like: model.name });
   setExample({ fields, label: `Like ${fileName(model.name)}`, picture: thumbnailUrl(model) });

@@ -13,6 +13,7 @@ const PAGE_SIZE = 60;
 
 const nextSignal = api.latestOnly();
 let top = HITS;
+let showsHits = false;
 // The tokens of the pages from the first to the one shown.
 let pageTokens = [""];
 let nextPageToken = "";
@@ -21,6 +22,7 @@ let nextPageToken = "";
 export async function showResults() {
   const signal = nextSignal();
   const asked = document.body.dataset.view === "search" ? currentQuery() : null;
+  showsHits = Boolean(asked);
   $("#results").ariaBusy = true;
   if (!$("#grid .card") && $("#results .notice").hidden) showPlaceholders($("#grid"));
   try {
@@ -86,14 +88,14 @@ function describeEmptiness() {
 
 function turnPage(tokens) {
   pageTokens = tokens;
-  scrollTo(0, 0);
+  // Scrolling while the first row is in sight would move the paper under the pen.
+  if ($("#grid").getBoundingClientRect().top < 0) scrollTo(0, 0);
   showResults();
 }
 
 function startOver() {
   top = HITS;
-  pageTokens = [""];
-  showResults();
+  turnPage([""]);
 }
 
 $("#more").addEventListener("click", () => {
@@ -109,3 +111,8 @@ $("#previous").addEventListener("click", () => {
 query.addEventListener("change", startOver);
 query.addEventListener("mark", showResults);
 filters.addEventListener("change", startOver);
+library.addEventListener("edit", showResults);
+library.addEventListener("growth", () => {
+  // A listing follows indexing. Hits stay put, as the user may be reaching for one.
+  if ($("#results").ariaBusy === "false" && !showsHits) showResults();
+});

@@ -38,7 +38,7 @@ async function upload(row, fields) {
   try {
     const { change, warnings } = await api.addModel(fields, onProgress);
     report(row, "done", [change, ...warnings].join(". "));
-    refreshLibrary({ changed: true });
+    refreshLibrary({ edited: true });
   } catch (error) {
     report(row, "failed", error.message);
     $("button", row).hidden = error.status !== NAME_TAKEN;
@@ -58,7 +58,7 @@ function report(row, outcome, message) {
   Object.assign($("progress", panel), { max: total, value: done + failed, hidden: !pending });
   $("h2", panel).textContent = pending
     ? `Adding ${done + failed + 1} of ${total}`
-    : `${count(done, "file")} added${failed ? `, ${failed} not` : ""}`;
+    : `${count(done, "file")} added${failed ? `, ${failed} failed` : ""}`;
 }
 
 $("header button", panel).addEventListener("click", () => {
