@@ -49,7 +49,9 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except ShapeseekError as error:
+        except BrokenPipeError:
+            raise  # click ends quietly when a reader such as `head` has had enough
+        except (ShapeseekError, OSError) as error:
             raise click.ClickException(printable(str(error))) from error
         except UnicodeEncodeError as error:
             raise click.ClickException(f"{printable(error.object)} is not valid text") from error

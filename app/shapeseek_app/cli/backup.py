@@ -22,7 +22,7 @@ def backup(target: Target, file: Path) -> None:
             raise LibraryStateError(f"there is no library to back up at {target}")
         progress(Progress("backing up"))
         library.backup(file)
-    say(f"Wrote {file} ({decimal(file.expanduser().stat().st_size)}).")
+    say(f"Wrote {file} ({decimal(file.stat().st_size)}).")
 
 
 @click.command()

@@ -34,7 +34,8 @@ def demo(preset: str | None, folder: Path | None, web: bool | None) -> None:
     folder = folder or local.default_folder().with_name(f"demo-{preset or DEFAULT_PRESET}")
     files = folder / "demo"
     with open_for_indexing(Target(folder), preset) as library:
-        say(f"Indexing {len(write_models(files / 'models'))} generated models in {folder}")
+        models = write_models(files / "models")
+        say(f"Indexing {len(models)} generated models in {folder}")
         with progress_bar() as progress:
             report = library.add(files / "models", progress=progress)
         print_report(report)

@@ -1,5 +1,6 @@
 """`shapeseek index`."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -8,6 +9,7 @@ from pathlib import Path
 import click
 
 from shapeseek import IndexReport, Problem
+from shapeseek.errors import InvalidInputError
 from shapeseek.formats import extension
 from shapeseek_app.cli.options import PATH, PRESET, SEED, Target, json_option, target_options
 from shapeseek_app.cli.progress import progress_bar
@@ -54,6 +56,9 @@ def index(
         else:
             print_report(report, prune=prune)
 
+    if not any(map(os.path.lexists, paths)):
+        # Said now, before a typing slip costs a download.
+        raise InvalidInputError(f"{paths[0]} does not exist")
     with open_for_indexing(target, preset) as library:
         with progress_bar() as progress:
             report = library.add(

@@ -11,6 +11,7 @@ from click.core import ParameterSource
 
 import shapeseek
 from shapeseek import local
+from shapeseek.client.inputs import as_path
 from shapeseek.client.queries import Merging, Reranking
 from shapeseek.disk import is_folder
 from shapeseek.presets import PRESETS
@@ -18,8 +19,15 @@ from shapeseek.presets import PRESETS
 Command: TypeAlias = Callable[..., None]
 Decorator: TypeAlias = Callable[[Command], Command]
 
-# The client names the cause if a path cannot be used, in the same words for every command.
-PATH = click.Path(readable=False, path_type=Path)
+
+class _UserPath(click.Path):
+    """Expands "~", which a shell leaves in variables and after "=". It checks nothing."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+        return as_path(value)
+
+
+PATH = _UserPath()
 PRESET = click.Choice(list(PRESETS))
 SEED = click.IntRange(0, 2**32 - 1)
 

@@ -17,6 +17,6 @@ def plot_precision(curves: Mapping[str, Sequence[float]], path: Path) -> None:
         axes.plot(RECALL_LEVELS, precision, marker="o", markersize=3, label=name, clip_on=False)
     axes.grid(alpha=0.3)
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False)
+    figure.legend(loc="outside upper right", frameon=False, ncols=2)
     with replacing(path) as file:
         figure.savefig(file, format=path.suffix.lstrip(".").lower())

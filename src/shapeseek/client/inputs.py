@@ -1,6 +1,7 @@
 """Turns what callers pass as an image or a mesh into the messages that carry it."""
 
 import io
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from os import PathLike
@@ -45,7 +46,8 @@ MeshInput: TypeAlias = PathInput | File
 
 
 def as_path(path: PathInput) -> Path:
-    return Path(path).expanduser()
+    # Unlike the method of Path, this leaves a name such as "~old.stl" alone.
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def image_message(image: ImageInput, unnamed: str) -> library_pb2.File:

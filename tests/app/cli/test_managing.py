@@ -141,7 +141,7 @@ def test_a_server_overrules_the_variable_and_needs_its_token(run, indexer, model
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [
-        (["index", "nowhere"], 1, "nowhere cannot be read: No such file"),
+        (["index", "~nowhere.stl"], 1, "~nowhere.stl does not exist"),
         (["search", "--sketch", "nowhere.png"], 1, "nowhere.png cannot be read: No such file"),
         (["remove", "caf\udce9.stl"], 1, "is not valid text"),
         (["restore", "nowhere"], 1, "nowhere cannot be read"),

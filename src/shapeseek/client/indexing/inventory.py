@@ -1,6 +1,7 @@
 """What a library already knows of the files that it was made from."""
 
 import unicodedata
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -50,10 +51,20 @@ class Inventory:
             self.by_digest[file.digest].append(file)
         self._names = {place: failure.name for place, failure in self.failures.items()}
         self._names |= {place: file.name for place, file in self.files.items()}
+        self._places = sorted(self._names, key=_steps)
         self._taken = {*self._names.values(), *(file.name for file in files)}
 
-    def files_of(self, root: str) -> list[Indexed]:
-        return [file for place, file in self.files.items() if place.root == root]
+    def places_within(self, root: str, path: str) -> list[Place]:
+        """Give the places of the files and failures at or below a path. "." is the whole root."""
+        steps = _steps(Place(root, path, ""))
+        start = bisect_left(self._places, steps, key=_steps)
+        end = bisect_right(self._places, steps, key=lambda place: _steps(place)[: len(steps)])
+        return self._places[start:end]
+
+    def files_within(self, root: str, path: str = ".") -> list[Indexed]:
+        return [
+            self.files[place] for place in self.places_within(root, path) if place in self.files
+        ]
 
     def name_for(self, place: Place) -> str:
         """Keep a place's name, or give it its path, with the root in front if that is taken."""
@@ -68,6 +79,10 @@ class Inventory:
 
 def plain_name(place: Place) -> str:
     return unicodedata.normalize("NFC", f"{place.path}/{place.member}".rstrip("/"))
+
+
+def _steps(place: Place) -> list[str]:
+    return [place.root] if place.path == "." else [place.root, *place.path.split("/")]
 
 
 def _files(entries: Iterable[library_pb2.Entry]) -> list[Indexed]:

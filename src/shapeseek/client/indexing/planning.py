@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from shapeseek.client.indexing.inventory import Indexed, Inventory, Place, plain_name
 from shapeseek.client.indexing.options import IndexOptions
@@ -124,10 +124,7 @@ class _Planner:
     def _scan(self, root: Root, path: Path) -> Scan:
         contents = scan(path, view_sets=self._options.view_sets, skip=self._skip)
         for link in contents.dangling:
-            below = root.place(link).path + "/"
-            if any(
-                file.source.path.startswith(below) for file in self._inventory.files_of(root.name)
-            ):
+            if self._inventory.files_within(root.name, root.place(link).path):
                 contents.faults[link] = f"{link.name} leads nowhere; is its drive unplugged?"
         return contents
 
@@ -158,25 +155,20 @@ class _Planner:
 
     def _find_vanished(self, root: Root, path: Path, contents: Scan) -> None:
         """Note what the library knows below `path` that the scan would have seen, and did not."""
-        scope = PurePosixPath(root.place(path).path)
-        blind = {PurePosixPath(root.place(faulty).path) for faulty in contents.faults}
 
-        def is_missing(place: Place) -> bool:
-            if place.root != root.name or place in self._seen:
-                return False
-            file = PurePosixPath(place.path)
-            return file.is_relative_to(scope) and blind.isdisjoint([file, *file.parents])
+        def known_within(path: Path) -> list[Place]:
+            return self._inventory.places_within(root.name, root.place(path).path)
 
-        for place, file in self._inventory.files.items():
-            if is_missing(place) and not _was_passed_over(root, file, self._options):
+        out_of_sight = {place for faulty in contents.faults for place in known_within(faulty)}
+        for place in known_within(path):
+            if place in self._seen or place in out_of_sight:
+                continue
+            if not (file := self._inventory.files.get(place)):
+                self.plan.forgotten.append(self._inventory.failures[place].name)
+            elif not _was_passed_over(root, file, self._options):
                 self.plan.vanished[place] = file
                 if not contents.found:
                     self.plan.held.add(place)
-        self.plan.forgotten += [
-            failure.name
-            for place, failure in self._inventory.failures.items()
-            if is_missing(place) and place not in self._inventory.files
-        ]
 
 
 def _was_passed_over(root: Root, file: Indexed, options: IndexOptions) -> bool:

@@ -106,7 +106,7 @@ class Roots:
         return self._is_local or name not in self._known or not self._known[name].location
 
     def _holds_files_of(self, folder: Path, name: str) -> bool:
-        files = self._inventory.files_of(name)
+        files = self._inventory.files_within(name)
         sample = files[:: len(files) // _FILES_COMPARED + 1]
         same = 0
         for file in sample:

@@ -9,7 +9,7 @@ from shapeseek.client.indexing.options import IndexOptions
 from shapeseek.client.indexing.run import index_paths
 from shapeseek.client.reports import IndexReport, OnProgress, Problem
 from shapeseek.client.services import Services
-from shapeseek.disk import UnreadableError
+from shapeseek.disk import UnreadableError, is_folder
 
 # Network drives send no events, and a drive that is plugged in again has lost its watches.
 _RESCAN_SECONDS = 60
@@ -37,10 +37,11 @@ def _changes(paths: Sequence[Path], skip: Path | None) -> Generator[None, None, 
     import watchfiles
 
     # A file is watched through its folder, since programs save by replacing it.
-    folders = {(path if path.is_dir() else path.parent).resolve() for path in paths}
+    folders = {(path if is_folder(path) else path.parent).resolve() for path in paths}
     events = watchfiles.watch(
         *folders,
         watch_filter=lambda _, changed: not (skip and Path(changed).is_relative_to(skip)),
+        recursive=any(map(is_folder, paths)),
         step=_QUIET_MILLISECONDS,
         debounce=_LONGEST_DELAY_MILLISECONDS,
         rust_timeout=_QUIET_MILLISECONDS,
