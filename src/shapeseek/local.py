@@ -19,6 +19,7 @@ from shapeseek.run_folder import PATIENCE_SECONDS, POLL_SECONDS, Record, RunFold
 VERSION = version("shapeseek")
 
 _MAX_LOG_BYTES = MEBIBYTE
+_FOLDER_VARIABLES = ("SHAPESEEK_WEIGHTS", "HF_HOME", "HF_HUB_CACHE", "NUMBA_CACHE_DIR")
 
 
 @dataclass(frozen=True)
@@ -97,9 +98,19 @@ def _spawn(run: RunFolder) -> tuple[subprocess.Popen[bytes], int]:
             stdout=log,
             stderr=log,
             cwd=run.library.anchor,  # the caller's own folder may be deleted later
-            env=os.environ | {"PYTHONIOENCODING": "utf-8"},
+            env=_environment(),
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
     threading.Thread(target=process.wait, daemon=True).start()  # leaves no zombie
     return process, log_start
+
+
+def _environment() -> dict[str, str]:
+    """Return this process's variables, for a server that has another working folder."""
+    folders = {
+        name: str(Path(folder).expanduser().absolute())
+        for name in _FOLDER_VARIABLES
+        if (folder := os.environ.get(name))
+    }
+    return {**os.environ, **folders, "PYTHONIOENCODING": "utf-8"}

@@ -45,10 +45,12 @@ def test_racing_commands_start_one_private_server(empty_folder, monkeypatch, tmp
     (tmp_path / "grpc.py").write_text("raise SystemExit('a file of the user was imported')")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SHAPESEEK_LISTEN", "meant for `shapeseek serve` alone")
+    monkeypatch.setenv("SHAPESEEK_WEIGHTS", "weights")
     with ThreadPoolExecutor(6) as pool:
         (connection,) = set(pool.map(local.attach, [empty_folder, "library", "./library/"] * 2))
 
     run, server = RunFolder(empty_folder), server_process(empty_folder)
+    assert server.environ()["SHAPESEEK_WEIGHTS"] == str(tmp_path / "weights")
     assert count_through(connection) == 0
     with pytest.raises(UnauthenticatedError):
         count_through(connection, token="a-guess")

@@ -2,6 +2,7 @@
 
 import secrets
 import webbrowser
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from shapeseek.errors import InvalidInputError
 from shapeseek.rpc.access import Tokens
 from shapeseek.rpc.addresses import ANY_LOOPBACK_PORT
 from shapeseek.rpc.tls import Identity
-from shapeseek_app.cli.options import PRESET
+from shapeseek_app.cli.options import PATH, PRESET, setting
 from shapeseek_app.launcher.settings import (
     DEFAULT_LISTEN,
     DEFAULT_WEB_LISTEN,
@@ -23,43 +24,42 @@ from shapeseek_app.launcher.settings import (
 )
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
-def _setting(name: str, metavar: str | None, text: str, **options: Any) -> Any:
-    """An option that can also be set by the SHAPESEEK_ variable of the same name."""
-    variable = f"SHAPESEEK_{name.upper().replace('-', '_')}"
-    return click.option(
-        f"--{name}", metavar=metavar, help=text, envvar=variable, show_default=True, **options
-    )
+def _without_line_end(secret: str) -> str:
+    """A secret that is made from a file often keeps the file's line end."""
+    return secret.strip("\r\n")
 
 
-_library = _setting("library", "DIR", "The library's folder.", type=_FOLDER)
+_library = setting("library", "The library's folder.", metavar="DIR", type=PATH)
+_address = partial(setting, metavar="HOST:PORT", show_default=True)
+_url = partial(setting, metavar="URL")
+_secret = partial(setting, metavar="SECRET", type=_without_line_end)
 
 
-@click.command(epilog="Each option can also be set as a variable, such as SHAPESEEK_WRITE_TOKEN.")
+@click.command()
 @click.argument("services", nargs=-1, type=click.Choice(SERVICES))
 @_library
-@_setting("qdrant", "URL", "Keep vectors in this Qdrant server.")
-@_setting("redis", "URL", "Keep the catalogue and the inverted files in this Redis server.")
-@_setting("files", "URL", "With those two: a folder or an s3:// URL for pictures and uploads.")
-@_setting("prefix", "NAME", "Sets apart libraries that share those servers.", default="shapeseek")
-@_setting("qdrant-api-key", "SECRET", "Qdrant's API key.")
-@_setting("redis-password", "SECRET", "Redis's password.")
-@_setting("preset", None, "For a library created without naming a preset.", type=PRESET)
-@_setting("listen", "HOST:PORT", "Where to serve gRPC.", default=DEFAULT_LISTEN)
-@_setting("web-listen", "HOST:PORT", "Where to serve the page.", default=DEFAULT_WEB_LISTEN)
-@_setting("health-listen", "HOST:PORT", "A port for health checks alone, without TLS or a token.")
-@_setting("allowed-hosts", "NAMES", "The page's host names besides loopback, with commas between.")
-@_setting("encoder", "HOST:PORT", "The encoder, if it runs elsewhere.")
-@_setting("indexer", "HOST:PORT", "The indexer, if it runs elsewhere.")
-@_setting("ranker", "HOST:PORT", "The ranker, if it runs elsewhere.")
-@_setting("read-token", "SECRET", "Lets a caller search and read.")
-@_setting("write-token", "SECRET", "Lets a caller change the library too.")
-@_setting("tls-certificate", "FILE", "Serve with TLS, and call peers with it.", type=_FILE)
-@_setting("tls-key", "FILE", "The certificate's private key.", type=_FILE)
-@_setting("tls", None, "Call peers with TLS.", is_flag=True)
-@_setting("tls-ca", "FILE", "Call peers with TLS; check them and the stores by this.", type=_FILE)
+@_url("qdrant", "Keep vectors in this Qdrant server.")
+@_url("redis", "Keep the catalogue and the inverted files in this Redis server.")
+@_url("files", "With those two: a folder or an s3:// URL for pictures and uploads.")
+@setting("prefix", "Sets apart libraries that share servers.", metavar="NAME", default="shapeseek")
+@_secret("qdrant-api-key", "Qdrant's API key.")
+@_secret("redis-password", "Redis's password.")
+@setting("preset", "For a library that is created without naming one.", type=PRESET)
+@_address("listen", "Where to serve gRPC.", default=DEFAULT_LISTEN)
+@_address("web-listen", "Where to serve the page.", default=DEFAULT_WEB_LISTEN)
+@_address("health-listen", "A port for health checks alone, without TLS or a token.")
+@setting("allowed-hosts", "The page's host names besides loopback.", metavar="NAME,...")
+@_address("encoder", "The encoder, if it runs elsewhere.")
+@_address("indexer", "The indexer, if it runs elsewhere.")
+@_address("ranker", "The ranker, if it runs elsewhere.")
+@_secret("read-token", "Lets a caller search and read.")
+@_secret("write-token", "Lets a caller change the library too.")
+@setting("tls-certificate", "Serve with TLS, and call peers with it.", type=_FILE)
+@setting("tls-key", "The certificate's private key.", type=_FILE)
+@setting("tls", "Call peers with TLS.", is_flag=True)
+@setting("tls-ca", "Call peers with TLS; trust this authority for them and the stores.", type=_FILE)
 def serve(services: tuple[str, ...], **options: Any) -> None:
     """Run the services and the page: all of them, or those named."""
     from shapeseek_app.launcher import process
@@ -110,7 +110,7 @@ def settings_from(services: tuple[str, ...], options: dict[str, Any]) -> Setting
         web_listen=options["web_listen"],
         health_listen=options["health_listen"],
         allowed_hosts=tuple((options["allowed_hosts"] or "").replace(",", " ").split()),
-        tokens=Tokens(_secret(options["read_token"]), _secret(options["write_token"])),
+        tokens=Tokens(options["read_token"], options["write_token"]),
         identity=identity,
         peers={name: options[name] for name in GRPC_SERVICES if options[name]},
         peer_tls=options["tls_ca"] or options["tls"] or identity is not None,
@@ -129,8 +129,8 @@ def _store_servers(options: dict[str, Any]) -> StoreServers | None:
         redis=options["redis"],
         files=options["files"],
         prefix=options["prefix"],
-        qdrant_api_key=_secret(options["qdrant_api_key"]),
-        redis_password=_secret(options["redis_password"]),
+        qdrant_api_key=options["qdrant_api_key"],
+        redis_password=options["redis_password"],
         ca_file=options["tls_ca"],
     )
 
@@ -141,8 +141,3 @@ def _identity(certificate: Path | None, key: Path | None) -> Identity | None:
     if certificate or key:
         raise InvalidInputError("TLS needs both --tls-certificate and --tls-key")
     return None
-
-
-def _secret(value: str | None) -> str | None:
-    """Drop the line end that a secret keeps when it is made from a file."""
-    return (value or "").strip("\r\n") or None

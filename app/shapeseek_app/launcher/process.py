@@ -23,6 +23,7 @@ from shapeseek_app.launcher.tenancy import Tenancy
 logger = logging.getLogger(__name__)
 
 # Kubernetes kills a process 30 seconds after it asks it to stop.
+_PAGE_DRAIN_SECONDS = 5
 _DRAIN_SECONDS = 20
 _WATCH_SECONDS = 0.1
 
@@ -42,7 +43,7 @@ def serve(settings: Settings, on_page: Callable[[str], None] | None = None) -> N
         if "web" in settings.services:
             from shapeseek_app.launcher.page import page_server
 
-            page = page_server(settings, server.loopback_address, tokens.write, _DRAIN_SECONDS)
+            page = page_server(settings, server.loopback_address, tokens.write, _PAGE_DRAIN_SECONDS)
             url = running.enter_context(page)
             logger.info("the page is at %s", url)
         stopping = _stop_on_signals()

@@ -17,7 +17,8 @@ logger = logging.getLogger(__name__)
 
 Channels = Mapping[str, grpc.Channel]
 
-_RETRY_SECONDS = 1.0
+_FIRST_PAUSE_SECONDS = 0.25
+_LONGEST_PAUSE_SECONDS = 15.0
 
 
 class Service(Protocol):
@@ -37,17 +38,19 @@ def build_service(name: str, settings: Settings, channels: Channels) -> Service:
 
 def warm_up(services: Iterable[Service], stopping: threading.Event) -> None:
     """Have the services load what their first call would, waiting for peers that start later."""
-    for service in services:
-        while isinstance(service, _Warmable) and not stopping.is_set():
-            try:
-                service.warm_up()
-            except UnavailableError as error:
-                logger.info("waiting to warm up: %s", error)
-                stopping.wait(_RETRY_SECONDS)
-                continue
-            except ShapeseekError as error:
-                logger.info("not warmed up: %s", error)
-            break
+    waiting = [service for service in services if isinstance(service, _Warmable)]
+    pause = _FIRST_PAUSE_SECONDS
+    while waiting and not stopping.is_set():
+        try:
+            waiting[0].warm_up()
+        except UnavailableError as error:
+            logger.info("waiting to warm up: %s", error)
+            stopping.wait(pause)
+            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+            continue
+        except ShapeseekError as error:
+            logger.warning("not warmed up: %s", error)
+        del waiting[0]
 
 
 def _encoder(_settings: Settings, channels: Channels) -> Service:

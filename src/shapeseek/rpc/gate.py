@@ -26,6 +26,7 @@ from shapeseek.rpc.status import abort
 logger = logging.getLogger(__name__)
 
 Behaviour = Callable[[Any, grpc.ServicerContext], Any]
+_PassTurn = Callable[[], None]
 
 _HEALTH_METHODS = "/grpc.health.v1.Health/"
 _REQUEST_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
@@ -67,13 +68,15 @@ class Gate(grpc.ServerInterceptor):
                 return behaviour(request, context)
 
         def stream(request: Any, context: grpc.ServicerContext) -> Iterator[Any]:
-            with self._serving(context, needed):
-                yield from behaviour(request, context)
+            with self._serving(context, needed) as pass_turn:
+                for response in behaviour(request, context):
+                    pass_turn()  # or a few slow downloads would hold up every search
+                    yield response
 
         return stream if streams else respond
 
     @contextmanager
-    def _serving(self, context: grpc.ServicerContext, needed: Access) -> Iterator[None]:
+    def _serving(self, context: grpc.ServicerContext, needed: Access) -> Iterator[_PassTurn]:
         headers: dict[str, Any] = dict(context.invocation_metadata())
         call = Call(context, _request_id(headers), self._access(headers))
         # gRPC gives each call a fresh set of context variables, so nothing needs resetting.
@@ -81,10 +84,11 @@ class Gate(grpc.ServerInterceptor):
         try:
             if call.access < needed:
                 raise ForbiddenError("this call needs the write token")
-            with self._counted(), self._turn(call, needed, internal=INTERNAL_HEADER in headers):
+            turn = self._turn(call, needed, internal=INTERNAL_HEADER in headers)
+            with self._counted(), turn as pass_turn:
                 if not context.is_active():
                     raise DeadlineError("the caller has stopped waiting")
-                yield
+                yield pass_turn
         except ShapeseekError as error:
             abort(context, error, call.request_id)
         except Exception as error:
@@ -98,9 +102,11 @@ class Gate(grpc.ServerInterceptor):
     def _access(self, headers: Any) -> Access:
         return self._tokens.access_of(dict(headers).get(AUTHORIZATION_HEADER, ""))
 
-    def _turn(self, call: Call, needed: Access, *, internal: bool) -> AbstractContextManager[None]:
+    def _turn(
+        self, call: Call, needed: Access, *, internal: bool
+    ) -> AbstractContextManager[_PassTurn]:
         if internal and call.access >= Access.WRITE:
-            return nullcontext()
+            return nullcontext(lambda: None)
         return self._lanes[needed].turn(call.seconds_left())
 
     @contextmanager

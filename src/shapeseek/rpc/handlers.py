@@ -58,7 +58,14 @@ def forwarding_handlers(service: ServiceDescriptor, peer: grpc.Channel, gate: Ga
 
     def forwarder(method: MethodDescriptor) -> Behaviour:
         call = getattr(peer, _cardinality(method))(f"/{service.full_name}/{method.name}")
-        return lambda request, _context: call(request)
+
+        def forward(request: Any, context: grpc.ServicerContext) -> Any:
+            outcome = call(request)
+            if method.server_streaming:
+                context.add_callback(outcome.cancel)
+            return outcome
+
+        return forward
 
     return {method.name: _handler(method, forwarder(method), gate) for method in service.methods}
 

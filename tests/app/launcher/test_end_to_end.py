@@ -1,4 +1,4 @@
-"""The whole path from a folder to the hits of a sketch: spread over processes, and after a crash."""
+"""From a folder to the hits of a sketch: spread over processes, and after a crash."""
 
 import subprocess
 

@@ -39,8 +39,11 @@ def test_serve_takes_a_folder_over_and_commands_attach_to_it(serve, empty_folder
         assert library.page().total == 0
     with shapeseek.connect(server.address, token="hunter2", tls=authority) as library:
         assert library.page().total == 0
-    with shapeseek.connect(server.address, tls=authority) as library:
-        pytest.raises(UnauthenticatedError, library.page)
+    with (
+        shapeseek.connect(server.address, tls=authority) as library,
+        pytest.raises(UnauthenticatedError),
+    ):
+        library.page()
     with open_channel(server.wait_for(r"health checks on (\S+)")[1]) as plain:
         assert HealthStub(plain).Check(HealthCheckRequest()).status == HealthCheckResponse.SERVING
     trust = ssl.create_default_context(cafile=authority)

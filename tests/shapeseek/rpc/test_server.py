@@ -18,6 +18,8 @@ from shapeseek.v1.ranker_pb2 import (
     SearchChunksRequest,
     SearchRequest,
     SearchResponse,
+    StreamSearchRequest,
+    StreamSearchResponse,
     TrainResponse,
 )
 from tests.support.waiting import PATIENCE_SECONDS, eventually
@@ -72,6 +74,31 @@ def test_reads_and_writes_queue_apart(serve, stub, slow):
     assert slow.started.wait(PATIENCE_SECONDS)
     assert [step.examples for step in ranker.Train(iter([]))] == [7]
     assert not blocked.done()
+
+
+@pytest.mark.parametrize("forwarded", [False, True])
+def test_an_unread_stream_blocks_nobody_and_ends_when_cancelled(forwarded, serve, stub, channel):
+    ended = threading.Event()
+
+    def stream(_request, context):
+        try:
+            yield StreamSearchResponse()
+            eventually(lambda: not context.is_active())
+            yield StreamSearchResponse()
+        finally:
+            ended.set()
+
+    methods = {"StreamSearch": stream, "Search": lambda *_: SearchResponse(hits=[Hit()])}
+    server = serve(methods, running=1, waiting=1)
+    if forwarded:
+        server = serve(None, peers={"ranker": channel(server.address)}, running=1, waiting=1)
+    ranker = stub(server.address)
+    responses = ranker.StreamSearch(StreamSearchRequest())
+    next(responses)
+    assert ranker.Search(SearchRequest(), timeout=PATIENCE_SECONDS).hits
+    responses.cancel()
+    assert ended.wait(PATIENCE_SECONDS)
+    eventually(server.idle_seconds)
 
 
 def test_a_reader_cannot_pass_the_queue_as_a_service(serve, stub, slow):
