@@ -16,6 +16,7 @@ class SemanticParameters:
         poses: The most poses tried for a mesh.
         upright_enough: A view that looks this upright ends the search for a pose.
         geometry_weight: What a pose's geometric merit counts for, beside how upright it looks.
+        view_sharpness: A view weighs exp(this × how upright it looks) in a mesh's node and key.
         photos: The most photos encoded for one object.
         stroke_width: In pixels of the encoder's 224.
     """
@@ -27,6 +28,7 @@ class SemanticParameters:
     poses: int = 5
     upright_enough: float = 0.06
     geometry_weight: float = 0.015
+    view_sharpness: float = 10
     photos: int = 5
     stroke_width: int = 3
 

@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from shapeseek.arrays import Arrays, Floats, Integers, unit_rows
+import numpy as np
+
+from shapeseek.arrays import Arrays, Floats, unit_rows
 from shapeseek.errors import InvalidInputError
 from shapeseek.features import ViewVectors
 from shapeseek.parameters.semantic import SemanticParameters
 from shapeseek_encoder.semantic.pictures import photo_picture, sketch_picture, typical_pictures
+from shapeseek_encoder.semantic.space import Space
 from shapeseek_encoder.semantic.towers import ImageTower, TextTower
 from shapeseek_encoder.semantic.views import posed_views
 from shapeseek_encoder.semantic.weights import ensure_weights
@@ -20,41 +23,43 @@ class SemanticEncoder:
 
     def __init__(self, parameters: SemanticParameters, vocabulary: Arrays, *, threads: int) -> None:
         self._parameters = parameters
-        self._vocabulary = vocabulary
+        self._space = Space(vocabulary)
+        self._uprightness = vocabulary["uprightness"]
         self._threads = threads
 
     def encode_mesh(self, mesh: Mesh) -> tuple[ViewVectors, Floats]:
         """Encode a prepared mesh in any orientation, and give the rotation that stands it up."""
-        views = posed_views(mesh, self._images, self._vocabulary["uprightness"], self._parameters)
-        return replace(self._object(views.embeddings, "view"), cameras=views.cameras), views.pose
+        views = posed_views(mesh, self._images, self._uprightness, self._parameters)
+        vectors = self._space.place(views.embeddings, "view")
+        # Views that look upright are also the ones that people draw and photograph.
+        weights = np.exp(self._parameters.view_sharpness * views.embeddings @ self._uprightness)
+        node = unit_rows(weights @ vectors)
+        return ViewVectors(vectors, node[None], node, cameras=views.cameras), views.pose
 
     def encode_view_set(self, photos: Sequence[Photo]) -> ViewVectors:
-        """Encode an object of the library from a few of its photos, the most typical first."""
-        embeddings, chosen = self._embed_photos(photos)
-        return replace(self._object(embeddings, "photo"), photos=chosen)
-
-    def encode_photos(self, photos: Sequence[Photo]) -> ViewVectors:
-        """Encode a query of one or more photos of the same object."""
-        return self._object(self._embed_photos(photos)[0], "photo")
-
-    def encode_sketch(self, ink: Floats) -> ViewVectors:
-        picture = sketch_picture(ink, stroke_width=self._parameters.stroke_width)
-        return replace(self._object(self._images.embed([picture]), "sketch"), node=None)
-
-    def encode_text(self, text: str) -> ViewVectors:
-        return replace(self._object(self._texts.embed([text]), "text"), node=None)
-
-    def _object(self, embeddings, domain):
-        vectors = unit_rows(embeddings - self._vocabulary[f"{domain}_mean"])
-        node = unit_rows(vectors.mean(axis=0))
-        return ViewVectors(vectors, node[None], node)
-
-    def _embed_photos(self, photos: Sequence[Photo]) -> tuple[Floats, Integers]:
+        """Encode an object from a few of its photos, the most typical first."""
         if not photos:
             raise InvalidInputError("there are no photos")
         pictures = [photo_picture(photo) for photo in photos]
         chosen = typical_pictures(pictures, count=self._parameters.photos)
-        return self._images.embed(pictures[index] for index in chosen), chosen
+        vectors = self._space.place(self._images.embed(pictures[i] for i in chosen), "photo")
+        node = unit_rows(vectors.mean(axis=0))
+        return ViewVectors(vectors, node[None], node, photos=chosen)
+
+    def encode_photos(self, photos: Sequence[Photo]) -> ViewVectors:
+        """Encode a query of one or more photos of the same object."""
+        return replace(self.encode_view_set(photos), photos=None)
+
+    def encode_sketch(self, ink: Floats) -> ViewVectors:
+        """Encode ink (H, W). A mirror image needs no row of its own: SigLIP hardly tells."""
+        picture = sketch_picture(ink, stroke_width=self._parameters.stroke_width)
+        vectors = self._space.place(self._images.embed([picture]), "sketch")
+        return ViewVectors(vectors, keys=vectors)
+
+    def encode_text(self, text: str) -> ViewVectors:
+        """Encode English words. Case, punctuation and all past the 63rd token are ignored."""
+        vectors = self._space.place(self._texts.embed([text]), "text")
+        return ViewVectors(vectors, keys=vectors)
 
     @cached_property
     def _images(self) -> ImageTower:
