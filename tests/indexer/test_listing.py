@@ -47,13 +47,18 @@ def test_paging_neither_repeats_nor_skips_while_the_library_changes(library):
 
 def test_the_library_at_a_glance(library):
     library.add("copy.stl", "bolt")
+    library.add("gone.ply", "gone", tags=["gone"])
+    library.delete("gone.ply")
+    library.sweep()
+    files = library.stores.files
 
     info = library.info()
 
     assert (info.entries, info.contents, info.format_version) == (5, 4, 1)
     assert dict(info.tags) == {"steel": 2, "small": 1}
     assert dict(info.formats) == {"stl": 3, "obj": 1, "views": 1}
-    assert min(info.index_bytes, info.file_bytes) > 0
+    assert info.file_bytes == sum(len(files.read(path)) for path in files.paths())
+    assert 0 < info.index_bytes < 5_000_000  # Edge's sparse files claim over 100 MB
 
 
 def test_a_new_library_has_no_generation(indexer):

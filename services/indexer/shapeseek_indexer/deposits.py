@@ -51,7 +51,7 @@ def paths_of(deposit: Deposit) -> list[str]:
 
 def write_file(library: Library, draft: Deposit, data: bytes) -> Deposit:
     """Lease and write an original or an artifact."""
-    deposit = _lease(library, draft)
+    deposit = _lease(library, draft, file_bytes=len(data))
     library.stores.files.write(paths_of(deposit)[0], data)
     return deposit
 
@@ -62,7 +62,8 @@ def write_encoding(
     """Lease and write the features and pictures of a model's parts."""
     contents = [_describe(part) for part in parts]
     draft = Deposit(kind=Deposit.KIND_ENCODING, space=space, digest=digest, contents=contents)
-    deposit, stores = _lease(library, draft), library.stores
+    file_bytes = sum(len(part.thumbnail) + len(part.preview) for part in parts)
+    deposit, stores = _lease(library, draft, file_bytes=file_bytes), library.stores
     for content, part in zip(deposit.contents, parts, strict=True):
         stores.features.put(space, content.id, split_channels(part.features))
         stores.vectors.put(space, content.id, keys_of(part.features))
@@ -137,9 +138,10 @@ def at_stage(deposit: Deposit, stage: "Deposit.Stage.ValueType", *, expires: flo
     return changed
 
 
-def _lease(library: Library, draft: Deposit) -> Deposit:
+def _lease(library: Library, draft: Deposit, *, file_bytes: int) -> Deposit:
     def decide(_: State, edit: Edit) -> Deposit:
         deposit = at_stage(draft, Deposit.STAGE_WRITING, expires=library.now() + LEASE_SECONDS)
+        deposit.file_bytes = file_bytes
         for serial, content in enumerate(deposit.contents, edit.header.next_serial):
             content.id = new_id(serial)
         deposit.id = deposit.contents[0].id if deposit.contents else new_id(edit.header.next_serial)

@@ -43,6 +43,8 @@ class Entries:
         # The contents that have each channel, and the length of that channel's keys.
         self.contents_by_channel: dict[str, set[str]] = {}
         self.dimensions: dict[str, int] = {}
+        self.tag_counts: Counter[str] = Counter()
+        self.format_counts: Counter[str] = Counter()
         self._names_by_word: dict[str, set[str]] | None = None  # built at the first text search
         self._selections: dict[bytes, Selection] = {}
 
@@ -53,6 +55,7 @@ class Entries:
             self.by_name[entry.name] = entry
             self.names_by_content.setdefault(entry.content, set()).add(entry.name)
             self.content_by_serial[serial_of(entry.content)] = entry.content
+            self._count(entry, +1)
             self._index_words(entry)
         for content in encoding.contents:
             if content.part in item.parts:
@@ -64,6 +67,7 @@ class Entries:
         self._selections.clear()
         for entry in self.by_item.pop(item_name, []):
             del self.by_name[entry.name]
+            self._count(entry, -1)
             self.names_by_content[entry.content].remove(entry.name)
             if not self.names_by_content[entry.content]:
                 self._forget(entry.content)
@@ -90,6 +94,11 @@ class Entries:
         words = words_in(text)
         counts = Counter(name for word in words for name in self._names_by_word.get(word, ()))
         return [(self.by_name[name], count / len(words)) for name, count in counts.items()]
+
+    def _count(self, entry: Entry, step: int) -> None:
+        self.format_counts[entry.facts.format] += step
+        for tag in entry.tags:
+            self.tag_counts[tag] += step
 
     def _forget(self, content: str) -> None:
         del self.names_by_content[content], self.content_by_serial[serial_of(content)]

@@ -103,11 +103,6 @@ class FileStore(Protocol):
     def paths(self) -> set[str]: ...
 
 
-class DiskUse(NamedTuple):
-    index_bytes: int | None = None
-    file_bytes: int | None = None
-
-
 @dataclass(frozen=True)
 class Stores:
     catalogue: CatalogueStore
@@ -116,4 +111,5 @@ class Stores:
     vectors: VectorStore
     files: FileStore
     close: Callable[[], None]
-    disk_use: Callable[[], DiskUse] = DiskUse
+    # The disk space of all but the files, where the stores can tell.
+    index_bytes: Callable[[], int | None] = lambda: None

@@ -1,7 +1,6 @@
 """Answers that come from the catalogue's mirror alone."""
 
 import bisect
-from collections import Counter
 from collections.abc import Iterable
 
 from shapeseek.limits import MAX_RESULTS
@@ -37,21 +36,21 @@ def resolve(library: Library, contents: Iterable[str], conditions: Filter) -> li
 
 
 def describe(library: Library, *, default_preset: str) -> GetLibraryResponse:
-    disk_use = library.stores.disk_use()
+    index_bytes = library.stores.index_bytes()
     with library.view() as state:
-        entries, progress = state.entries.by_name.values(), state.run.progress
+        entries, progress = state.entries, state.run.progress
         is_recent = library.now() - state.run.reported < _SILENT_RUN_SECONDS
         return GetLibraryResponse(
             generation=state.header.generation if state.header.space else None,
             default_preset=default_preset,
             format_version=state.header.format_version or FORMAT_VERSION,
-            entries=len(entries),
-            contents=len(state.entries.names_by_content),
+            entries=len(entries.by_name),
+            contents=len(entries.names_by_content),
             roots=[state.roots[name] for name in sorted(state.roots)],
-            tags=Counter(tag for entry in entries for tag in entry.tags),
-            formats=Counter(entry.facts.format for entry in entries),
-            index_bytes=disk_use.index_bytes,
-            file_bytes=disk_use.file_bytes,
+            tags=+entries.tag_counts,  # the sign drops the counts of zero
+            formats=+entries.format_counts,
+            index_bytes=index_bytes,
+            file_bytes=state.file_bytes,
             failures=[state.failures[name] for name in sorted(state.failures)],
             indexing=progress if is_recent and progress.done < progress.total else None,
         )

@@ -24,6 +24,7 @@ class State:
         self.deposits: dict[str, Deposit] = {}
         self.failures: dict[str, Failure] = {}
         self.entries = Entries()
+        self.file_bytes = 0
         self.items_by_digest: dict[str, set[str]] = {}
         self.encodings_by_content: dict[str, Deposit] = {}
         self._deposits_by_digest: dict[str, dict[str, Deposit]] = {}
@@ -111,6 +112,7 @@ class State:
 
     def _set_deposit(self, identifier: str, deposit: Deposit | None) -> set[str]:
         if old := self.deposits.pop(identifier, None):
+            self.file_bytes -= old.file_bytes
             del self._deposits_by_digest[old.digest][identifier]
             if not self._deposits_by_digest[old.digest]:
                 del self._deposits_by_digest[old.digest]
@@ -118,6 +120,7 @@ class State:
                 del self.encodings_by_content[content.id]
         if deposit:
             self.deposits[identifier] = deposit
+            self.file_bytes += deposit.file_bytes
             self._deposits_by_digest.setdefault(deposit.digest, {})[identifier] = deposit
             self.encodings_by_content.update({each.id: deposit for each in deposit.contents})
         changed = deposit or old

@@ -304,6 +304,7 @@ class Deposit(_message.Message):
     DIGEST_FIELD_NUMBER: _builtins.int
     SPACE_FIELD_NUMBER: _builtins.int
     CONTENTS_FIELD_NUMBER: _builtins.int
+    FILE_BYTES_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     kind: Global___Deposit.Kind.ValueType
     stage: Global___Deposit.Stage.ValueType
@@ -313,6 +314,8 @@ class Deposit(_message.Message):
     """The hash of the model or the artifact."""
     space: _builtins.str
     """The vocabulary's deposit that it was written for."""
+    file_bytes: _builtins.int
+    """The size of its files."""
     @_builtins.property
     def contents(self) -> _containers.RepeatedCompositeFieldContainer[Global___Deposit.Content]: ...
     def __init__(
@@ -325,10 +328,11 @@ class Deposit(_message.Message):
         digest: _builtins.str = ...,
         space: _builtins.str = ...,
         contents: _abc.Iterable[Global___Deposit.Content] | None = ...,
+        file_bytes: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["contents", b"contents", "digest", b"digest", "expires", b"expires", "id", b"id", "kind", b"kind", "space", b"space", "stage", b"stage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["contents", b"contents", "digest", b"digest", "expires", b"expires", "file_bytes", b"file_bytes", "id", b"id", "kind", b"kind", "space", b"space", "stage", b"stage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

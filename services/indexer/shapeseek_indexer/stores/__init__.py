@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from shapeseek.errors import InvalidInputError
-from shapeseek_indexer.interfaces import DiskUse, FileStore, Stores
+from shapeseek_indexer.interfaces import FileStore, Stores
 from shapeseek_indexer.packing import stored_keys
 from shapeseek_indexer.stores.edge import EdgeVectors
 from shapeseek_indexer.stores.files import FolderFiles, RemoteFiles, bytes_on_disk, make_folder
@@ -24,7 +24,7 @@ _QDRANT_SECONDS = 60
 
 def embedded_stores(folder: Path) -> Stores:
     """Open or create the stores in a library folder. Only one process may have them open."""
-    index, files = folder / "index", folder / "files"
+    index = folder / "index"
     make_folder(index)
     database = Database(index / "library.sqlite")
     features = SqliteFeatures(database)
@@ -39,9 +39,9 @@ def embedded_stores(folder: Path) -> Stores:
         postings=SqlitePostings(database),
         features=features,
         vectors=vectors,
-        files=FolderFiles(files),
+        files=FolderFiles(folder / "files"),
         close=close,
-        disk_use=lambda: DiskUse(bytes_on_disk(index), bytes_on_disk(files)),
+        index_bytes=partial(bytes_on_disk, index),
     )
 
 
