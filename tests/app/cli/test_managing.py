@@ -3,12 +3,15 @@
 import json
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 
 from shapeseek import IndexReport, Problem
+from shapeseek.errors import LibraryStateError
 from shapeseek_app.cli import _COMMANDS
 from shapeseek_app.cli.index import _news
+from shapeseek_encoder.semantic import weights
 from tests.support.folders import served_by_fake_encoder, write_files
 
 
@@ -61,6 +64,18 @@ def test_index_does_the_others_then_exits_1(run, models):
     assert "Failed    x/bad.stl has no triangles" in run("info").stdout
     report = json.loads(run("index", models, "--prune", "--json", status=1).stdout)
     assert report["removed"] == ["椅子.obj"]
+
+
+def test_without_its_weights_a_new_library_is_left_free_to_be_classic(
+    run, indexer, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(
+        weights, "ensure_weights", Mock(side_effect=LibraryStateError("no weights"))
+    )
+    folder = write_files(tmp_path / "models", {"a.stl": "a"})
+
+    assert run("index", folder, "--preset", "full", status=1).stderr == "Error: no weights\n"
+    assert run("index", folder, "--preset", "classic").stdout == "1 added.\n"
 
 
 def test_watching_prints_only_news():
