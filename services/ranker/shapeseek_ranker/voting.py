@@ -71,7 +71,8 @@ def _excess_votes(
 
     offered = feature_weights(0, query.pairs) * (query.counts * excess)[:, None]
     taken = feature_weights(1 + model[:, None], query.pairs[pair])
-    return np.bincount(model, np.einsum("ij,ij->i", offered[pair], taken) * counts, len(models))
+    votes = np.einsum("ij,ij->i", offered[pair], taken) * counts
+    return np.bincount(model, votes, len(models)).astype(float)
 
 
 def _shared_pairs(

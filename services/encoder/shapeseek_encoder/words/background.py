@@ -16,11 +16,21 @@ def guess_mask(pixels: Pixels) -> Booleans | None:
     height, width = pixels.shape[:2]
     zoom = _WORKING_SIZE / max(height, width)
     shape = [max(4 * _BORDER, round(side * zoom)) for side in (height, width)]
-    small = cv2.resize(pixels, shape[::-1], interpolation=cv2.INTER_AREA)
+    # Averaging would blend new colours along the outline, and GrabCut would keep them.
+    small = cv2.resize(pixels, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
     labels = np.full(shape, cv2.GC_BGD, np.uint8)
     labels[_BORDER:-_BORDER, _BORDER:-_BORDER] = cv2.GC_PR_FGD
+    object_colours, border_colours = np.zeros((2, 1, 65))  # GrabCut fills these mixtures in.
     cv2.setRNGSeed(0)  # GrabCut starts from a random clustering.
-    cv2.grabCut(small, labels, None, None, None, _ITERATIONS, cv2.GC_INIT_WITH_MASK)
+    cv2.grabCut(
+        small,
+        labels,
+        (0, 0, 0, 0),
+        border_colours,
+        object_colours,
+        _ITERATIONS,
+        cv2.GC_INIT_WITH_MASK,
+    )
     found = labels == cv2.GC_PR_FGD
     if found.mean() < _LEAST_OBJECT:
         return None

@@ -42,7 +42,8 @@ class WordsEncoder:
         kept = np.sort(_largest(counts, self._parameters.most_pairs))
         pairs, counts = np.column_stack(np.divmod(codes[kept], size)), counts[kept]
         weights = tf_idf(word_counts(pairs, counts, size), self._vocabulary).ravel()
-        best = _largest(weights, min(self._parameters.terms, np.count_nonzero(weights)))
+        best = _largest(weights, self._parameters.terms)
+        best = best[weights[best] > 0]
         terms = np.column_stack(np.divmod(best, size))
         return Words(
             pairs.astype(np.uint16), counts, terms.astype(np.uint16), unit_rows(weights[best])

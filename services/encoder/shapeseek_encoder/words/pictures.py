@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 
 from shapeseek.arrays import Floats, Pixels
 from shapeseek.parameters.words import WordsParameters
@@ -73,7 +74,7 @@ def _cameras(azimuths: int) -> Floats:
     return np.concatenate([np.roll(ring, axis, axis=2) for axis in range(3)])
 
 
-def _cut_out(grey: Pixels, alpha: Pixels, parameters: WordsParameters) -> Picture:
+def _cut_out(grey: MatLike, alpha: Pixels, parameters: WordsParameters) -> Picture:
     x, y, width, height = cv2.boundingRect(alpha)
     if width == 0:
         nothing = np.zeros((parameters.image_size,) * 2, np.float32)
@@ -84,7 +85,7 @@ def _cut_out(grey: Pixels, alpha: Pixels, parameters: WordsParameters) -> Pictur
     return Picture(brightness + parameters.outline * (cover - brightness), cover)
 
 
-def _fit(image: Pixels, size: int) -> Floats:
+def _fit(image: MatLike, size: int) -> Floats:
     """Scale the image into the middle of a black square. Even sides keep it exactly centred."""
     zoom = _FILL * size / max(image.shape)
     height, width = (2 * max(1, round(side * zoom / 2)) for side in image.shape)

@@ -7,6 +7,8 @@ over a cell's width once for each half-octave of cell sizes, so a cell's histogr
 A turned descriptor turns its cells' centres and its bins, but not the cells' outlines.
 """
 
+from collections.abc import Iterator
+
 import cv2
 import numba
 import numpy as np
@@ -20,6 +22,7 @@ DIMENSIONS = CELLS * CELLS * BINS
 _LEVELS_PER_OCTAVE = 2
 _FINEST_LEVEL = 2  # cells of two pixels
 _CELL_PIXELS = 4  # a level shrinks the image until a cell is this wide
+_MARGIN = 2  # blocks around the image, for the cells that hang over its edge
 _CLIP = 0.2  # Lowe's limit on one bin, against changes of lighting
 _BLANK = 1e-3  # a weaker histogram is noise from rounding or compression
 
@@ -28,7 +31,7 @@ def describe(image: Floats, frames: Floats, *, sizes: Floats) -> Floats:
     """Describe the image around each frame.
 
     Args:
-        image: (H, W) float32 brightness, 0 to 1.
+        image: (H, W) float32 brightness, 0 to 1, with even sides.
         frames: (N, 4) x, y, width of a cell in pixels, and angle in radians from x towards y.
         sizes: The domain sizes to pool, as multiples of a frame's own. `[1]` is plain SIFT.
 
@@ -38,8 +41,7 @@ def describe(image: Floats, frames: Floats, *, sizes: Floats) -> Floats:
     widths = frames[:, 2, None] * sizes
     levels = np.maximum(np.rint(_LEVELS_PER_OCTAVE * np.log2(widths)), _FINEST_LEVEL)
     pooled = np.zeros((len(frames), CELLS, CELLS, BINS), np.float32)
-    for level in np.unique(levels):
-        histograms = _cell_histograms(image, 2 ** (level / _LEVELS_PER_OCTAVE))
+    for level, histograms in _pyramid(image, int(levels.max(initial=0))):
         _add_cells(pooled, histograms, image.shape, frames, widths, levels == level)
     _turn_bins(pooled, frames[:, 3].copy())
     raw = pooled.reshape(-1, DIMENSIONS)
@@ -53,35 +55,58 @@ def mirror(descriptors: Floats) -> Floats:
     return cells[:, ::-1, :, -np.arange(BINS)].reshape(-1, DIMENSIONS)
 
 
-def _cell_histograms(image: Floats, width: float) -> Floats:
-    """(h, w, 8): the histogram of a cell of this width at each pixel of a shrunken image."""
-    if width > _CELL_PIXELS:
-        shape = [max(2, round(side * _CELL_PIXELS / width)) for side in image.shape]
-        image = cv2.resize(image, (shape[1], shape[0]), interpolation=cv2.INTER_AREA)
-        width = _CELL_PIXELS
-    strengths, angles = cv2.cartToPolar(
-        cv2.Sobel(image, -1, 1, 0, ksize=1), cv2.Sobel(image, -1, 0, 1, ksize=1)
-    )
-    reach = round(width)
-    tent = np.bartlett(2 * reach + 1)[1:-1] / reach
-    binned = _bin_gradients(strengths, angles)
-    return cv2.sepFilter2D(binned, -1, tent, tent, borderType=cv2.BORDER_CONSTANT)
+def _pyramid(image: Floats, last_level: int) -> Iterator[tuple[int, Floats]]:
+    """Each level, with (h, w, 8): the histogram of a cell of its width around each block."""
+    shrunk: cv2.typing.MatLike = image
+    blocks = _bin_image(shrunk)
+    for level in range(_FINEST_LEVEL, last_level + 1):
+        cell = 2 ** (level / _LEVELS_PER_OCTAVE)
+        if cell > _CELL_PIXELS:
+            height, width = (
+                2 * max(1, round(side * _CELL_PIXELS / cell / 2)) for side in image.shape
+            )
+            shrunk = cv2.resize(shrunk, (width, height))
+            blocks = _bin_image(shrunk)
+        yield level, _spread(blocks, np.float32(1 - 2 / min(cell, _CELL_PIXELS)))
+
+
+def _bin_image(image: cv2.typing.MatLike) -> Floats:
+    across, down = cv2.Sobel(image, -1, 1, 0, ksize=1), cv2.Sobel(image, -1, 0, 1, ksize=1)
+    return _bin_gradients(*map(np.asarray, cv2.cartToPolar(across, down)))
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def _bin_gradients(strengths: Floats, angles: Floats) -> Floats:
-    """Share each gradient between two bins. The margin takes what the cells spill over the edge."""
-    height, width = strengths.shape
-    binned = np.zeros((height + 2 * _CELL_PIXELS, width + 2 * _CELL_PIXELS, BINS), np.float32)
-    for y in range(height):
-        for x in range(width):
+    """Share each gradient between two bins of its block of 2 × 2 pixels."""
+    height, width = strengths.shape[0] // 2, strengths.shape[1] // 2
+    blocks = np.zeros((height + 2 * _MARGIN, width + 2 * _MARGIN, BINS), np.float32)
+    for y in range(2 * height):
+        row = blocks[y // 2 + _MARGIN, _MARGIN:]
+        for x in range(2 * width):
             if strengths[y, x] > 0:
-                position = angles[y, x] * (BINS / (2 * np.pi))
+                position = angles[y, x] * np.float32(BINS / (2 * np.pi))
                 lower = int(position)
-                share = strengths[y, x] * (position - lower)
-                binned[y + _CELL_PIXELS, x + _CELL_PIXELS, lower % BINS] = strengths[y, x] - share
-                binned[y + _CELL_PIXELS, x + _CELL_PIXELS, (lower + 1) % BINS] = share
-    return binned
+                share = strengths[y, x] * (position - np.float32(lower))
+                row[x // 2, lower % BINS] += strengths[y, x] - share
+                row[x // 2, (lower + 1) % BINS] += share
+    return blocks
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _spread(blocks: Floats, side: np.float32) -> Floats:
+    """Average each block with its neighbours under SIFT's tent, which is `side` high at them."""
+    rows = blocks.reshape(len(blocks), -1)
+    spread = np.zeros_like(rows)
+    column = np.empty(rows.shape[1], np.float32)
+    scale = np.float32(1 / (2 + 4 * side) ** 2)
+    for y in range(1, len(rows) - 1):
+        for i in range(len(column)):
+            column[i] = rows[y, i] + side * (rows[y - 1, i] + rows[y + 1, i])
+        for i in range(len(column) - 2 * BINS):
+            spread[y, i + BINS] = scale * (
+                column[i + BINS] + side * (column[i] + column[i + 2 * BINS])
+            )
+    return spread.reshape(blocks.shape)
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
@@ -94,8 +119,8 @@ def _add_cells(
     chosen: Booleans,
 ) -> None:
     """Add the 16 cells of each chosen (frame, size) to `pooled`, under SIFT's Gaussian window."""
-    zoom_y = (histograms.shape[0] - 2 * _CELL_PIXELS) / image_shape[0]
-    zoom_x = (histograms.shape[1] - 2 * _CELL_PIXELS) / image_shape[1]
+    zoom_y = (histograms.shape[0] - 2 * _MARGIN) / image_shape[0]
+    zoom_x = (histograms.shape[1] - 2 * _MARGIN) / image_shape[1]
     offsets = np.arange(CELLS) - (CELLS - 1) / 2
     window = np.exp(-2 * (offsets / CELLS) ** 2)
     for frame, size in zip(*np.nonzero(chosen)):  # noqa: B905 (numba's zip has no `strict`)
@@ -108,8 +133,8 @@ def _add_cells(
                 _add_bilinear(
                     pooled[frame, row, column],
                     histograms,
-                    (x + 0.5) * zoom_x - 0.5 + _CELL_PIXELS,
-                    (y + 0.5) * zoom_y - 0.5 + _CELL_PIXELS,
+                    (x + 0.5) * zoom_x - 0.5 + _MARGIN,
+                    (y + 0.5) * zoom_y - 0.5 + _MARGIN,
                     window[row] * window[column],
                 )
 
