@@ -2,7 +2,7 @@
 
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --constraint constraints.txt
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
 PROTOS := $(wildcard proto/shapeseek/v1/*.proto)
 WITHOUT_SERVICE := $(notdir $(basename $(shell grep -L '^service ' $(PROTOS))))
@@ -54,9 +54,11 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into .venv. The first time, this takes a few minutes."
 	$(INSTALL) --editable .
 	@touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into .venv. The first time, this takes a few minutes."
 	$(INSTALL) --editable ".[dev,s3]"
 	@touch $@ .venv/installed

@@ -1,5 +1,6 @@
 """Shapeseek's errors as gRPC statuses, and back."""
 
+import re
 from typing import NoReturn
 
 import grpc
@@ -9,6 +10,7 @@ from shapeseek.rpc.calls import REQUEST_ID_HEADER
 
 # A status travels in headers, which hold 8 KB, and a byte can take three characters there.
 _MAX_MESSAGE_BYTES = 2_000
+_FAILED_CONNECTION = re.compile(r"failed to connect to all addresses; last error: \w+: \S+ (.*)")
 _ERRORS = {error.status: error for error in ShapeseekError.__subclasses__()}
 
 
@@ -27,5 +29,13 @@ def error_of(failure: grpc.RpcError, address: str) -> ShapeseekError:
         return kind(message)
     # No service wrote this status: gRPC itself did, and it does not say whom it was calling.
     if kind is UnavailableError:
-        return kind(f"cannot reach the server at {address}: {message}")
+        return kind(f"cannot reach the server at {address}: {_cause(message)}")
     return kind(f"the call to {address} failed: {message}")
+
+
+def _cause(message: str) -> str:
+    """Shorten gRPC's account of a failed connection."""
+    found = _FAILED_CONNECTION.fullmatch(message)
+    if found and found[1] == "Socket closed":
+        return "it hung up at once; it may need TLS"
+    return found[1] if found else message

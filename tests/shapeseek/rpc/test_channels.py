@@ -70,7 +70,8 @@ def test_a_bug_is_logged_and_its_details_stay_in_the_server(call, serve, stub, c
 def test_an_absent_server_is_named(serve, stub):
     server = serve(None)
     server.stop()
-    with pytest.raises(errors.UnavailableError, match=f"cannot reach .* at {server.address}"):
+    expected = f"^cannot reach the server at {server.address}: [^:]*: Connection refused$"
+    with pytest.raises(errors.UnavailableError, match=expected):
         stub(server.address).Search(SearchRequest())
 
 

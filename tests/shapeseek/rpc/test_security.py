@@ -107,7 +107,7 @@ def test_tls_admits_only_clients_that_trust_the_certificate(serve, stub, tmp_pat
     assert access_of(stub(server.address, token="writer", tls=authority)) == Access.WRITE
     assert access_of(stub(server.loopback_address, token="owner")) == Access.LOCAL
     for tls in False, True, other_authority:
-        with pytest.raises(UnavailableError):
+        with pytest.raises(UnavailableError, match="CERTIFICATE_VERIFY_FAILED" if tls else "reach"):
             access_of(stub(server.address, token="writer", tls=tls))
 
 
