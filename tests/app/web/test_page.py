@@ -91,6 +91,10 @@ def test_searching_by_a_model_file_and_by_an_unreadable_one(page, demo_models):
 def test_an_upload_named_like_markup_stays_text(page, library):
     name = "<img src=x onerror=alert(1)>.stl"
     alerts = []
+    # WebGL without a GPU is slow, and another test covers the preview.
+    page.route(
+        "**/model-viewer.min.js", lambda route: route.fulfill(content_type="text/javascript")
+    )
     page.on("dialog", lambda dialog: (alerts.append(dialog.type), dialog.accept()))
     choose(page, "#add", name, CONE)
     expect(page.locator("#uploads li")).to_have_text(f"{name}AddedReplace")

@@ -15,7 +15,7 @@ function nearestAxis(direction) {
 /** Roll, pitch and yaw of a rotation given by its rows, in the viewer's Y-X-Z order. */
 function eulerAngles([x, y, z]) {
   const pitch = arcsine(-y[2]);
-  if (Math.abs(y[2]) > 0.99999) return [0, pitch, Math.atan2(-z[0], x[0])];
+  if (Math.abs(y[2]) > 1 - 1e-12) return [0, pitch, Math.atan2(-z[0], x[0])];
   return [Math.atan2(y[0], y[1]), pitch, Math.atan2(x[2], z[2])];
 }
 
