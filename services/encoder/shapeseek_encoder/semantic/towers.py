@@ -35,7 +35,7 @@ class TextTower:
 
     def tokenise(self, text: str) -> Integers:
         """The ids (64,) of a text, cut short if need be, then padded with end marks."""
-        ids = self._tokeniser.encode(text, encode_special_tokens=True).ids[: TEXT_TOKENS - 1]
+        ids = self._tokeniser.encode(text).ids[: TEXT_TOKENS - 1]
         return np.array([*ids, *[_END_OF_TEXT] * (TEXT_TOKENS - len(ids))], np.int64)
 
     def embed(self, texts: Iterable[str]) -> Floats:
