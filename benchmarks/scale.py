@@ -4,15 +4,15 @@
 
 The synthetic models have the real ones' features plus noise. They go through the indexer's own
 write path, with a stand-in for the encoder. Each library is then searched through gRPC, in a
-freshly started server, with sketches that it has not seen.
+freshly started server, with sketches that it has not seen, and then with the same ones again,
+when the ranker holds their candidates' features.
 """
 
 import argparse
 import random
-import statistics
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
@@ -110,22 +110,25 @@ def build(folder: Path, encoder: Encoder, count: int) -> float:
         return count / (time.perf_counter() - started)
 
 
+def time_searches(library: shapeseek.Library, sketches: Sequence[bytes]) -> Iterator[float]:
+    for sketch in sketches:
+        started = time.perf_counter()
+        library.search(sketch=sketch)
+        yield 1_000 * (time.perf_counter() - started)
+
+
 def measure(folder: Path, sketches: Sequence[bytes]) -> str:
     """Give a row of the table."""
-    local.stop(folder)
     try:
         with shapeseek.open(folder) as library:
-            models, times = library.page(size=1).total, []
-            for sketch in sketches:
-                started = time.perf_counter()
-                library.search(sketch=sketch)
-                times.append(1_000 * (time.perf_counter() - started))
+            models = library.page(size=1).total
+            first = list(time_searches(library, sketches))[_WARM_UP_SKETCHES:]
+            again = list(time_searches(library, sketches[_WARM_UP_SKETCHES:]))
     finally:
         local.stop(folder)
-    warm = times[_WARM_UP_SKETCHES:]
     kilobytes = bytes_on_disk(folder / "index") / models / 1_000
-    p95 = np.percentile(warm, 95)
-    return f"| {models:,} | {kilobytes:.1f} | {statistics.median(warm):.1f} | {p95:.1f} |"
+    figures = [kilobytes, *np.percentile(first, [50, 95]), np.median(again)]
+    return f"| {models:,} | {' | '.join(f'{figure:.1f}' for figure in figures)} |"
 
 
 def main() -> None:
@@ -147,8 +150,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         synthetic = options.keep or Path(scratch)
         print(f"Adds a second, encoding aside: {build(synthetic, encoder, options.models):.0f}\n")
-        print("| Library | Models | Index KB a model | Median search, ms | p95, ms |")
-        print("|---|---|---|---|---|")
+        print("| Library | Models | Index KB a model | Median ms | p95 ms | Repeated, ms |")
+        print("|---|---|---|---|---|---|")
         print(f"| real {measure(options.library, sketches)}")
         print(f"| synthetic {measure(synthetic, sketches)}")
 

@@ -124,6 +124,11 @@ def test_a_file_cannot_take_the_name_of_another_files_object(embedded):
     assert embedded.read("plate.3mf#lid.stl", pb.FILE_KIND_THUMBNAIL) == b"thumbnail of a"
 
 
+def test_two_objects_cannot_share_a_name(embedded):
+    with pytest.raises(InvalidInputError, match="name of its own"):
+        embedded.add("plate.3mf", "\u00e9=a|e\u0301=b")
+
+
 def test_a_broken_edit_leaves_the_old_model(embedded):
     embedded.add("a.stl", "chair")
 

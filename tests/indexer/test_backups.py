@@ -134,6 +134,7 @@ def test_a_damaged_backup_changes_nothing_and_a_sound_one_still_restores(source,
         edited(archive, lambda manifest: manifest["items"][0]["source"].update(path="/chair.stl")),
         edited(archive, lambda manifest: manifest["items"].append(manifest["items"][0])),
         edited(archive, lambda manifest: manifest["items"][0].update(digest="0")),
+        edited(archive, lambda manifest: manifest["generation"].update(classes="0")),
     ]
 
     for each in damaged:

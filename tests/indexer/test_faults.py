@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 from redis import Redis
 
-from shapeseek.errors import UnavailableError
+from shapeseek.errors import LibraryStateError, UnavailableError
 from shapeseek.v1 import indexer_pb2 as pb
 from shapeseek_indexer.stores import embedded_stores, sqlite
 from tests.support.kills import run_kills
@@ -128,6 +128,20 @@ def test_qdrant_can_go_away_and_come_back(servers, start_indexer):
     indexer.add("a.stl", "table")
     indexer.assert_whole("a.stl", "table")
     assert not indexer.check().problems
+
+
+def test_qdrant_coming_back_empty_is_an_error_until_it_is_repaired(servers, start_indexer):
+    indexer = start_indexer(servers.stores())
+    indexer.add("a.stl", "chair")
+    (space,) = indexer.stores.vectors.spaces()
+    indexer.stores.vectors.drop(space)
+    indexer.stores.features.drop(space)
+
+    with pytest.raises(LibraryStateError, match="info --check"):
+        indexer.nearest("chair")
+    indexer.check(repair=True)
+
+    indexer.assert_whole("a.stl", "chair")
 
 
 def test_kills_at_random_moments_lose_nothing(tmp_path):

@@ -47,6 +47,13 @@ def test_a_root_can_be_moved(embedded, folder):
     assert (embedded.read("chair.stl"), embedded.encoder.encoded) == (b"chair", ["chair"])
 
 
+def test_a_file_is_given_out_only_as_it_was_indexed(embedded, folder):
+    (folder / "chair.stl").write_text("something else")
+
+    with pytest.raises(NotFoundError, match="changed since it was indexed"):
+        embedded.read("chair.stl")
+
+
 def test_only_a_local_client_sets_a_location(embedded, folder):
     with pytest.raises(ForbiddenError):
         put_root(embedded.remote, folder.parent)

@@ -13,6 +13,7 @@ from shapeseek.v1.features_pb2 import Channel, Words
 from shapeseek.v1.indexer_pb2 import Candidates, FindCandidatesRequest, GetFeaturesResponse, Probe
 from shapeseek.v1.library_pb2 import Filter
 from shapeseek_indexer import postings
+from shapeseek_indexer.deposits import damage_error
 from shapeseek_indexer.entries import Entries
 from shapeseek_indexer.filters import predicate
 from shapeseek_indexer.generations import check_vocabulary
@@ -106,7 +107,10 @@ def _by_keys(search: _Search, channel: str, query: Floats) -> Scored:
     only = search.allowed if one_in > _NARROW else None
 
     def fetch(count: int) -> Scored:
-        return search.library.stores.vectors.search(search.space, channel, query, count, only)
+        hits = search.library.stores.vectors.search(search.space, channel, query, count, only)
+        if not (hits or only) and search.entries.contents_by_channel[channel]:
+            raise damage_error(f"its {channel} vectors")
+        return hits
 
     return _best_allowed(search, fetch, search.limit if only else round(search.limit * one_in))
 

@@ -8,12 +8,13 @@ import copy
 import hashlib
 from collections.abc import Sequence
 
-from shapeseek.errors import ConflictError, LibraryStateError
+from shapeseek.errors import ConflictError, InvalidInputError, LibraryStateError
 from shapeseek.v1.encoder_pb2 import EncodedPart
 from shapeseek.v1.storage_pb2 import Deposit
 from shapeseek_indexer import postings
 from shapeseek_indexer.identifiers import new_id, serial_of
 from shapeseek_indexer.library import Library
+from shapeseek_indexer.names import normalise
 from shapeseek_indexer.packing import keys_of, read_features, split_channels
 from shapeseek_indexer.records import Edit
 from shapeseek_indexer.state import State
@@ -60,6 +61,8 @@ def write_encoding(
     library: Library, space: str, digest: str, parts: Sequence[EncodedPart]
 ) -> Deposit:
     """Lease and write the features and pictures of a model's parts."""
+    if not parts or len({normalise(part.part) for part in parts}) < len(parts):
+        raise InvalidInputError("a model needs at least one object, and a name of its own for each")
     contents = [_describe(part) for part in parts]
     draft = Deposit(kind=Deposit.KIND_ENCODING, space=space, digest=digest, contents=contents)
     file_bytes = sum(len(part.thumbnail) + len(part.preview) for part in parts)
@@ -78,7 +81,7 @@ def write_encoding(
 
 def read_file(library: Library, path: str) -> bytes:
     if (data := library.stores.files.read(path)) is None:
-        raise _damaged(f"the file {path}")
+        raise damage_error(f"the file {path}")
     return data
 
 
@@ -89,7 +92,7 @@ def read_encoding(library: Library, deposit: Deposit) -> list[EncodedPart]:
     if missing := [
         each.id for each in deposit.contents if each.channels and each.id not in features
     ]:
-        raise _damaged(f"the features of {missing[0]}")
+        raise damage_error(f"the features of {missing[0]}")
     return [
         EncodedPart(
             part=content.part,
@@ -161,5 +164,5 @@ def _describe(part: EncodedPart) -> Deposit.Content:
     return content
 
 
-def _damaged(what: str) -> LibraryStateError:
+def damage_error(what: str) -> LibraryStateError:
     return LibraryStateError(f"the library has lost {what}: run `shapeseek info --check`")

@@ -35,7 +35,27 @@ def read_entry_file(library: Library, request: indexer_pb2.ReadFileRequest) -> b
 
 
 def load_original(library: Library, item: Item) -> Model:
-    """Load an item's model as it is now."""
+    """Load the very model that was indexed. Whatever else lies at its path is never given out."""
+    model = _load(library, item)
+    if digest_of(model) != item.digest:
+        raise NotFoundError(f"the original of {item.name!r} has changed since it was indexed")
+    return model
+
+
+def load_indexed(library: Library, digest: str) -> Model | None:
+    """Load a model from any item that has it. Gives None if no such item is left."""
+    problem = ""
+    for item in _items_with(library, digest):
+        try:
+            return load_original(library, item)
+        except NotFoundError as error:
+            problem = str(error)
+    if not _items_with(library, digest):
+        return None
+    raise LibraryStateError(f"{problem}; index it again or remove it, then repeat this")
+
+
+def _load(library: Library, item: Item) -> Model:
     with library.view(refresh=False) as state:
         location = state.location(item.source.root)
         stored = state.stored(Deposit.KIND_ORIGINAL, item.digest)
@@ -47,21 +67,6 @@ def load_original(library: Library, item: Item) -> Model:
     except (InvalidInputError, DecodeError) as error:
         raise NotFoundError(f"the original of {item.name!r} cannot be read: {error}") from error
     raise NotFoundError(f"the original of {item.name!r} is not on the library's machine")
-
-
-def load_indexed(library: Library, digest: str) -> Model | None:
-    """Load the very model that was indexed, from any item that has it. None if none is left."""
-    problem = ""
-    for item in _items_with(library, digest):
-        try:
-            if digest_of(model := load_original(library, item)) == digest:
-                return model
-            problem = f"{item.name!r} has changed since it was indexed"
-        except NotFoundError as error:
-            problem = str(error)
-    if not _items_with(library, digest):
-        return None
-    raise LibraryStateError(f"{problem}; index it again or remove it, then repeat this")
 
 
 def _items_with(library: Library, digest: str) -> list[Item]:

@@ -65,14 +65,14 @@ def _read_manifest(archive: zipfile.ZipFile) -> Manifest:
     fields = json.loads(_read_member(archive, MANIFEST_NAME))
     check_format(fields["format_version"], "backup")
     manifest = json_format.ParseDict(fields, Manifest())
-    names = [entry_name(item.name, part) for item in manifest.items for part in item.parts]
-    if len(set(names)) != len(names) or not all(root.name for root in manifest.roots):
-        raise ValueError("a name is empty or used twice")
     for item in manifest.items:
         item.name = checked_name(item.name)
         check_relative(item.source.path)
         for part in item.parts.values():
             part.tags[:] = sorted(checked_tags(part.tags))
+    names = [entry_name(item.name, part) for item in manifest.items for part in item.parts]
+    if len(set(names)) != len(names) or not all(root.name for root in manifest.roots):
+        raise ValueError("a name is empty or used twice")
     return manifest
 
 
@@ -110,7 +110,9 @@ def _publish(deposit: Deposit, state: State, edit: Edit) -> None:
 def _adopt(manifest: Manifest, space: Deposit, state: State, edit: Edit) -> None:
     _check_empty(state)
     generations.switch(state, edit, space, manifest.generation.preset)
-    edit.header.generation.classes = manifest.generation.classes
+    edit.header.generation.classes = classes = manifest.generation.classes
+    if classes and not state.stored(Deposit.KIND_CLASSES, classes):
+        raise InvalidInputError("the backup lacks its learned classes")
     for item in manifest.items:
         encoding = state.encoding(item.digest, space.id)
         if not (encoding and set(item.parts) <= {content.part for content in encoding.contents}):

@@ -5,6 +5,7 @@ from redis.crc import key_slot
 
 from shapeseek.errors import UnavailableError
 from shapeseek_indexer.stores.redis import RedisCatalogue, RedisConnection, RedisPostings
+from tests.support.certificates import issue
 from tests.support.redis_server import RedisServer, free_port
 from tests.support.waiting import eventually
 
@@ -51,3 +52,15 @@ def test_a_password_is_used_and_never_shown(tmp_path):
         with pytest.raises(UnavailableError, match="Redis") as failure:
             RedisCatalogue(wrong, "a").changes("")
         assert "hunter2" not in str(failure.value)
+
+
+def test_tls_needs_the_servers_authority(tmp_path):
+    (identity, ca_file), port = issue(tmp_path), free_port()
+    options = ["--tls-port", str(port), "--tls-auth-clients", "no"]
+    options += ["--tls-cert-file", str(identity.certificate), "--tls-key-file", str(identity.key)]
+    url = f"rediss://127.0.0.1:{port}"
+
+    with RedisServer(tmp_path, *options):
+        assert RedisCatalogue(RedisConnection(url, ca_file=ca_file), "a").commit("", {"a": b"1"})
+        with pytest.raises(UnavailableError, match="certificate"):
+            RedisCatalogue(RedisConnection(url), "a").changes("")

@@ -93,7 +93,9 @@ def server_stores(
 
 def _shared_files(url: str | None, prefix: str) -> FileStore:
     if not url:
-        raise InvalidInputError("server mode needs a folder or an s3:// URL for its files")
+        raise InvalidInputError(
+            "server mode needs --files too: a folder or an s3:// URL that every indexer reaches"
+        )
     location = url.removeprefix("file://")
     if "://" in location:
         return RemoteFiles(f"{location.rstrip('/')}/{prefix}")

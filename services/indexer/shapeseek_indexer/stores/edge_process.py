@@ -102,10 +102,15 @@ class Shards:
     def settle(self) -> None:
         """Reclaim deleted points, flush, and put the marker back."""
         if self._complete and not self._flushed:
-            for shard in self._shards.values():
-                shard.optimize()
-                shard.flush()
-            self._write_marker(self._release)
+            try:
+                for shard in self._shards.values():
+                    shard.optimize()
+                    shard.flush()
+                self._write_marker(self._release)
+            except Exception as error:
+                # As on a full disk. Searches go on, but the files are never trusted again.
+                self._complete = False
+                print(f"the vector store will be filled again: {error}", file=sys.stderr)
 
     def close(self) -> None:
         self.settle()
