@@ -107,26 +107,26 @@ class Services:
 class LocalServices(Services):
     """The process that serves a library folder.
 
-    It exits when idle, so after a pause this attaches again, which starts another if need be.
+    It may exit or be replaced, so every few seconds a call first finds it or starts it again.
     """
 
     def __init__(self, folder: Path) -> None:
         self.folder = self._folder = folder
         self._connection = local.attach(folder)
-        self._last_used = time.time()
+        self._attached_at = time.time()
         self._attaching = threading.Lock()
         channel = self._open_channel()
         super().__init__(encoder=channel, indexer=channel, ranker=channel)
 
     def _current(self) -> _Stubs:
         with self._attaching:
-            if not self._closed and time.time() - self._last_used > _REATTACH_AFTER_SECONDS:
+            if not self._closed and time.time() - self._attached_at > _REATTACH_AFTER_SECONDS:
                 self._reattach()
-            self._last_used = time.time()
         return super()._current()
 
     def _reattach(self) -> None:
         connection = local.attach(self._folder)
+        self._attached_at = time.time()
         if connection != self._connection:
             self._connection = connection
             self._close_channels()
