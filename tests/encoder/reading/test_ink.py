@@ -45,6 +45,14 @@ def photographed(pixels, *, desk=False, scale=1):
     return saved((lit + noise).clip(0, 255).astype(np.uint8), "JPEG", quality=85)
 
 
+def on_desk(pixels, wood):
+    """The whole sheet, askew, with the desk's grain all around it."""
+    sheet = np.zeros(SIZE[::-1], np.uint8)
+    cv2.fillPoly(sheet, [np.array([(90, 20), (430, 45), (410, 385), (65, 360)])], 1)
+    grain = 0.9 + 0.1 * np.sin(np.arange(SIZE[1]) / 1.5)[:, None, None]
+    return np.where(sheet[..., None], pixels, grain * wood)
+
+
 def svg(colour="black", prologue="", size='viewBox="0 0 480 400"'):
     lines = "".join(f'<polyline points="{" ".join(map(str, np.ravel(line)))}"/>' for line in CHAIR)
     style = f'fill="none" stroke="{colour}" stroke-width="4"'
@@ -84,6 +92,9 @@ FORMS = {
     "photo of pen": lambda: photographed(drawn((30, 30, 90))),
     "photo of pencil": lambda: photographed(drawn((170, 170, 170))),
     "photo on a desk": lambda: photographed(drawn(), desk=True),
+    "whole sheet on a dark desk": lambda: photographed(on_desk(drawn((150,) * 3), (50, 50, 50))),
+    "whole sheet on pine": lambda: photographed(on_desk(drawn((150,) * 3), (220, 170, 110))),
+    "whole sheet on grey cloth": lambda: photographed(on_desk(drawn((150,) * 3), (170,) * 3)),
     "photo of a blackboard": lambda: photographed(drawn(WHITE, (50, 70, 60))),
     "large photo": lambda: photographed(drawn(), scale=3),
     "SVG": svg,

@@ -52,7 +52,7 @@ def align(points: Floats, target: NearestPoints, guesses: Floats) -> Iterator[Si
     guesses, errors = guesses[promising], errors[promising]
     for _ in range(min(_ATTEMPTS, len(guesses))):
         best = errors.argmin()
-        fit = refine(points, target, Similarity(guesses[best]))
+        fit = _refine(points, target, Similarity(guesses[best]))
         yield fit
         guesses, errors = np.delete(guesses, best, axis=0), np.delete(errors, best)
         if len(guesses):
@@ -60,7 +60,7 @@ def align(points: Floats, target: NearestPoints, guesses: Floats) -> Iterator[Si
             errors += _errors(points[np.argsort(distances)[-_GLANCE_POINTS:]], target, guesses)
 
 
-def refine(points: Floats, target: NearestPoints, fit: Similarity) -> Similarity:
+def _refine(points: Floats, target: NearestPoints, fit: Similarity) -> Similarity:
     """Improve a fit that is nearly right."""
     points = _some(points, _FITTING_POINTS)
     for _ in range(_MOST_STEPS):
