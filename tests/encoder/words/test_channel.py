@@ -148,6 +148,17 @@ def test_an_object_with_no_features_at_all_is_refused(shape, grey):
         words_of(Photo("a.png", np.full((*shape, 3), grey, np.uint8)))
 
 
+def test_the_refusal_of_many_blank_views_stays_short():
+    photos = [Photo(f"{i}.png", np.zeros((4, 4, 3), np.uint8)) for i in range(13)]
+    with pytest.raises(InvalidInputError, match=r"; 9\.png has no features: [^;]*; and 3 more$"):
+        words_of(*photos)
+
+
+def test_the_shipped_vocabulary_was_fitted_for_classic():
+    assert VOCABULARY["codebooks"].shape == (2, CLASSIC.codebook_size, CLASSIC.whitened)
+    assert VOCABULARY["count_power"] == CLASSIC.count_power
+
+
 def test_no_photos_are_refused():
     with pytest.raises(InvalidInputError, match="there are no photos"):
         words_of()

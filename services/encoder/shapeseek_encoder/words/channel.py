@@ -14,6 +14,8 @@ from shapeseek_encoder.words.codebooks import Quantiser
 from shapeseek_encoder.words.local_features import describe_picture, distinct_pictures
 from shapeseek_encoder.words.pictures import mesh_pictures, photo_picture
 
+_MOST_PROBLEMS_NAMED = 10
+
 
 class WordsEncoder:
     """Holds no state between calls, so threads may share one."""
@@ -31,7 +33,7 @@ class WordsEncoder:
         """Encode the photos of one object, and say which of them had no features."""
         views, problems = describe_photos(photos, self._parameters)
         if not views:
-            raise InvalidInputError("; ".join(problems) or "there are no photos")
+            raise InvalidInputError(_in_one_line(problems) or "there are no photos")
         return self.encode_descriptors(views), problems
 
     def encode_descriptors(self, views: Sequence[Floats]) -> Words:
@@ -70,6 +72,11 @@ def describe_photos(
         if not len(view)
     ]
     return [views[i] for i in distinct_pictures(pictures, parameters) if len(views[i])], problems
+
+
+def _in_one_line(problems: Sequence[str]) -> str:
+    rest = len(problems) - _MOST_PROBLEMS_NAMED
+    return "; ".join(problems[:_MOST_PROBLEMS_NAMED]) + (f"; and {rest} more" if rest > 0 else "")
 
 
 def _largest(values: Floats | Integers, count: int | None) -> Integers:

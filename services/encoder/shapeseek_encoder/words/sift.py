@@ -12,6 +12,7 @@ from collections.abc import Iterator
 import cv2
 import numba
 import numpy as np
+from cv2.typing import MatLike
 
 from shapeseek.arrays import Booleans, Floats, unit_rows
 
@@ -57,7 +58,7 @@ def mirror(descriptors: Floats) -> Floats:
 
 def _pyramid(image: Floats, last_level: int) -> Iterator[tuple[int, Floats]]:
     """Each level, with (h, w, 8): the histogram of a cell of its width around each block."""
-    shrunk: cv2.typing.MatLike = image
+    shrunk: MatLike = image
     blocks = _bin_image(shrunk)
     for level in range(_FINEST_LEVEL, last_level + 1):
         cell = 2 ** (level / _LEVELS_PER_OCTAVE)
@@ -70,13 +71,13 @@ def _pyramid(image: Floats, last_level: int) -> Iterator[tuple[int, Floats]]:
         yield level, _spread(blocks, np.float32(1 - 2 / min(cell, _CELL_PIXELS)))
 
 
-def _bin_image(image: cv2.typing.MatLike) -> Floats:
+def _bin_image(image: MatLike) -> Floats:
     across, down = cv2.Sobel(image, -1, 1, 0, ksize=1), cv2.Sobel(image, -1, 0, 1, ksize=1)
-    return _bin_gradients(*map(np.asarray, cv2.cartToPolar(across, down)))
+    return _bin_gradients(*cv2.cartToPolar(across, down))
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _bin_gradients(strengths: Floats, angles: Floats) -> Floats:
+def _bin_gradients(strengths: MatLike, angles: MatLike) -> Floats:
     """Share each gradient between two bins of its block of 2 × 2 pixels."""
     height, width = strengths.shape[0] // 2, strengths.shape[1] // 2
     blocks = np.zeros((height + 2 * _MARGIN, width + 2 * _MARGIN, BINS), np.float32)
