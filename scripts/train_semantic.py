@@ -6,7 +6,6 @@ that are not in the SHREC'13 benchmark.
 """
 
 import argparse
-import csv
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -17,6 +16,7 @@ import shapeseek_encoder
 from shapeseek.arrays import Floats
 from shapeseek.parameters.semantic import FULL
 from shapeseek_app.demo import KINDS, MECHANICAL_KINDS, generate
+from shapeseek_app.spreadsheets import read_image_labels
 from shapeseek_encoder.geometry import prepare
 from shapeseek_encoder.reading.ink import read_ink
 from shapeseek_encoder.semantic.fitting import fit
@@ -29,9 +29,8 @@ DESTINATION = Path(shapeseek_encoder.__file__).parent / "vocabularies" / "semant
 
 def main(listing: Path) -> None:
     classes = defaultdict(list)
-    with listing.open(encoding="utf-8-sig", newline="") as file:
-        for row in csv.DictReader(file):
-            classes[row["label"]].append(listing.parent / row["path"])
+    for path, label in read_image_labels(listing):
+        classes[label].append(path)
     vocabulary = fit(
         FULL,
         meshes=_meshes(KINDS),

@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 from shapeseek_app.demo import generate
 from shapeseek_encoder.geometry import prepare
 from shapeseek_encoder.pose import likely_poses, upright
-from shapeseek_encoder.pose.surface import sample_surface
+from shapeseek_encoder.pose.cloud import Cloud
 from shapeseek_encoder.subjects import Mesh
 from tests.support.shapes import lump, prepared
 
@@ -61,7 +61,7 @@ def test_shapes_with_no_pose_of_their_own_still_get_rotations(shape):
 
 
 def test_a_cone_mirrors_across_its_axis_and_not_along_it():
-    surface = sample_surface(prepared(trimesh.creation.cone(1, 3, sections=64)))
-    across, _, along = map(surface.symmetry, np.eye(3))
+    cloud = Cloud.of(prepared(trimesh.creation.cone(1, 3, sections=64)))
+    across, _, along = map(cloud.symmetry, np.eye(3))
     assert across > 0.95
     assert along < 0.1

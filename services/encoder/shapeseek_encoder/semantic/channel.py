@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-import numpy as np
-
 from shapeseek.arrays import Arrays, Floats, unit_rows
 from shapeseek.errors import InvalidInputError
 from shapeseek.features import ViewVectors
@@ -31,9 +29,7 @@ class SemanticEncoder:
         """Encode a prepared mesh in any orientation, and give the rotation that stands it up."""
         views = posed_views(mesh, self._images, self._uprightness, self._parameters)
         vectors = self._space.place(views.embeddings, "view")
-        # Views that look upright are also the ones that people draw and photograph.
-        weights = np.exp(self._parameters.view_sharpness * views.embeddings @ self._uprightness)
-        node = unit_rows(weights @ vectors)
+        node = unit_rows(views.weights @ vectors)
         return ViewVectors(vectors, node[None], node, cameras=views.cameras), views.pose
 
     def encode_view_set(self, photos: Sequence[Photo]) -> ViewVectors:

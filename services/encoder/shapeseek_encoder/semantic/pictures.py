@@ -28,7 +28,7 @@ def sketch_picture(ink: Floats, *, stroke_width: int) -> Pixels:
     """Black strokes on white. They are redrawn at twice the size, so that they come out smooth."""
     strokes = normalise_strokes(ink, size=2 * PICTURE_SIZE, width=2 * stroke_width)
     paper = 1 - cv2.resize(strokes, (PICTURE_SIZE, PICTURE_SIZE), interpolation=cv2.INTER_AREA)
-    return cv2.cvtColor(np.rint(_WHITE * paper).astype(np.uint8), cv2.COLOR_GRAY2RGB)
+    return np.dstack([np.rint(_WHITE * paper).astype(np.uint8)] * 3)
 
 
 def photo_picture(photo: Photo) -> Pixels:

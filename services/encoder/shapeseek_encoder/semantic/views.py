@@ -19,9 +19,17 @@ from shapeseek_encoder.subjects import Mesh
 
 @dataclass(frozen=True)
 class PosedViews:
-    """Raw embeddings (V, 768), their cameras (V, 3, 3) in the mesh's frame, and its pose (3, 3)."""
+    """The views of one mesh.
+
+    Attributes:
+        embeddings: (V, 768), as the tower gives them.
+        weights: (V,), higher for views that look upright: people draw and photograph those.
+        cameras: (V, 3, 3) in the mesh's frame.
+        pose: (3, 3), which stands the mesh up with its best side to the first of the views.
+    """
 
     embeddings: Floats
+    weights: Floats
     cameras: Floats
     pose: Floats
 
@@ -29,14 +37,15 @@ class PosedViews:
 def posed_views(
     mesh: Mesh, tower: ImageTower, uprightness: Floats, parameters: SemanticParameters
 ) -> PosedViews:
-    """Stand a prepared mesh up and embed its views. The pose turns its best side to the front."""
+    """Stand a prepared mesh up and embed its views."""
     pose, first = _find_pose(mesh, tower, uprightness, parameters)
     cameras = np.array([camera(*angles) for angles in parameters.views]) @ pose
     others = tower.embed(view_picture(mesh, each) for each in cameras[1:])
     embeddings = np.vstack([first, others])
-    azimuth, _ = parameters.views[np.argmax(embeddings @ uprightness)]
+    weights = np.exp(parameters.view_sharpness * embeddings @ uprightness)
+    azimuth, _ = parameters.views[weights.argmax()]
     quarter_turns = round((azimuth - parameters.views[0][0]) / 90)
-    return PosedViews(embeddings, cameras, np.rint(camera(90 * quarter_turns, 0)) @ pose)
+    return PosedViews(embeddings, weights, cameras, np.rint(camera(90 * quarter_turns, 0)) @ pose)
 
 
 def _find_pose(
