@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shapeseek.arrays import Floats, Integers
+from shapeseek.arrays import Floats, Integers, unit_rows
 
 
 def distinct_views(vectors: Floats, *, similarity: float) -> Integers:
@@ -30,3 +30,10 @@ def key_views(vectors: Floats, *, count: int) -> Integers:
         keys.append(int(gains.argmax()))
         covered = np.maximum(covered, similarities[keys[-1]])
     return np.array(keys)
+
+
+def key_means(vectors: Floats, *, count: int) -> Floats:
+    """The unit mean (K, D) of the rows nearest each key view. It stands for them better."""
+    keys = vectors[key_views(vectors, count=count)]
+    members = np.arange(len(keys))[:, None] == (vectors @ keys.T).argmax(axis=1)
+    return unit_rows(members @ vectors)

@@ -18,6 +18,8 @@ from shapeseek.wire import unpack_tensor
 
 _QUERY_LEVELS = 4096  # A unit row in int16 with this scale cannot overflow an int32 dot product.
 _SHARPNESS = 12.0  # A view weighs exp(sharpness × similarity).
+# The view that is shown faces the way the sketch was drawn, unless another fits clearly better.
+_AS_DRAWN_BONUS = 0.1
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,10 +57,11 @@ def align(
         np.concatenate([model.scales for model in models]) / _QUERY_LEVELS,
     )
     starts = np.cumsum([0] + [len(model.scales) for model in models])
-    scores, best_views = _pool_best_views(similarities.max(axis=0), starts, keep)
-    if query.node is not None:
-        scores = np.maximum.reduceat(similarities, starts[:-1], axis=1).mean(axis=0)
-    return scores, best_views
+    best = similarities.max(axis=0)
+    best_views = _best_views(np.maximum(best, similarities[0] + _AS_DRAWN_BONUS), starts)
+    if query.node is None:
+        return _pool_best_views(best, starts, keep), best_views
+    return np.maximum.reduceat(similarities, starts[:-1], axis=1).mean(axis=0), best_views
 
 
 @njit(cache=True, nogil=True)
@@ -76,16 +79,19 @@ def _similarities(rows: Integers, values: Integers, scales: Floats) -> Floats:
 
 
 @njit(cache=True, nogil=True)
-def _pool_best_views(
-    similarities: Floats, starts: Integers, keep: float
-) -> tuple[Floats, Integers]:
+def _pool_best_views(similarities: Floats, starts: Integers, keep: float) -> Floats:
     """Pool similarities (V,), of which model n has those from starts[n] to starts[n + 1]."""
     scores = np.empty(len(starts) - 1, np.float32)
-    best_views = np.empty(len(starts) - 1, np.int64)
     for model in range(len(scores)):
         own = similarities[starts[model] : starts[model + 1]]
-        kept = np.sort(own)[-max(round(keep * len(own)), 1) :]
+        dropped = len(own) - max(round(keep * len(own)), 1)
+        kept = np.partition(own, dropped)[dropped:]
         weights = np.exp(_SHARPNESS * kept)
         scores[model] = (weights * kept).sum() / weights.sum()
-        best_views[model] = own.argmax()
-    return scores, best_views
+    return scores
+
+
+@njit(cache=True, nogil=True)
+def _best_views(similarities: Floats, starts: Integers) -> Integers:
+    models = range(len(starts) - 1)
+    return np.array([similarities[starts[n] : starts[n + 1]].argmax() for n in models])

@@ -56,6 +56,8 @@ class ContourParameters:
     """How much a sketch counts when it is turned by quarters. Zero leaves those variants out."""
     distinct_below: float | None = None
     """A view that is at least this similar to an earlier one is dropped."""
+    most_views: int = 120
+    """If more distinct views than this remain, those that stand best for the rest are kept."""
     keys: int = 12
     """The vectors of a model that the first stage searches."""
 
@@ -76,6 +78,6 @@ CLASSIC = ContourParameters(
     dimensions=192,
     discriminative=True,
     mirror=True,
-    turned_weight=0.85,
+    turned_weight=0.8,
     distinct_below=0.97,
 )

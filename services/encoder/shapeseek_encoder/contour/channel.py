@@ -9,7 +9,7 @@ from shapeseek.features import ViewVectors
 from shapeseek.parameters.contour import ContourParameters
 from shapeseek_encoder.contour.coding import encode_drawings
 from shapeseek_encoder.contour.views import view_cameras
-from shapeseek_encoder.distinct import distinct_views, key_views
+from shapeseek_encoder.distinct import distinct_views, key_means, key_views
 from shapeseek_encoder.rendering.lines import draw_lines
 from shapeseek_encoder.strokes import normalise_strokes
 from shapeseek_encoder.subjects import Mesh
@@ -23,16 +23,10 @@ class ContourEncoder:
         self._vocabulary = vocabulary
         self._projection = vocabulary["projection"].astype(np.float32)
 
-    def encode_mesh(self, mesh: Mesh) -> ViewVectors:
-        """A vector for each distinct view of a prepared mesh."""
-        cameras = view_cameras(self.parameters.views)
-        vectors = self.encode_views(mesh, cameras)
-        node = unit_rows(vectors.mean(axis=0))
-        if self.parameters.distinct_below:
-            kept = distinct_views(vectors, similarity=self.parameters.distinct_below)
-            vectors, cameras = vectors[kept], cameras[kept]
-        keys = vectors[key_views(vectors, count=self.parameters.keys)]
-        return ViewVectors(vectors, keys, node, cameras)
+    def encode_mesh(self, mesh: Mesh, pose: Floats | None = None) -> ViewVectors:
+        """A vector for each distinct view of a prepared mesh, which `pose` may stand upright."""
+        cameras = view_cameras(self.parameters, pose)
+        return summarise_views(self.encode_views(mesh, cameras), cameras, self.parameters)
 
     def encode_views(self, mesh: Mesh, cameras: Floats) -> Floats:
         """The vectors (V, D) of a prepared mesh seen by cameras (V, 3, 3)."""
@@ -53,3 +47,14 @@ class ContourEncoder:
     def _embed(self, drawings: Iterable[Floats], domain_mean: Floats) -> Floats:
         codes = encode_drawings(drawings, self.parameters, self._vocabulary)
         return unit_rows((codes - domain_mean) @ self._projection)
+
+
+def summarise_views(vectors: Floats, cameras: Floats, parameters: ContourParameters) -> ViewVectors:
+    """What is stored of a model, given the vectors (V, D) of all its views."""
+    node = unit_rows(vectors.mean(axis=0))
+    if parameters.distinct_below:
+        kept = distinct_views(vectors, similarity=parameters.distinct_below)
+        if len(kept) > parameters.most_views:
+            kept = np.sort(kept[key_views(vectors[kept], count=parameters.most_views)])
+        vectors, cameras = vectors[kept], cameras[kept]
+    return ViewVectors(vectors, key_means(vectors, count=parameters.keys), node, cameras)

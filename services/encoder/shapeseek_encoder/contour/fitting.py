@@ -21,6 +21,7 @@ from shapeseek_encoder.subjects import Mesh
 FEWEST_MESHES = 10
 _DESCRIBED_DRAWINGS = 400
 _CLUSTERED_DESCRIPTORS = 40_000
+_VIEW_WEIGHT = 0.5  # What varies among sketches matters more to keep than what varies among views.
 
 
 def fit(
@@ -70,7 +71,7 @@ def fit(
             differences.append(differences_from_group(sketch_codes, sketch_kinds))
 
     view_mean, sketch_mean = view_codes.mean(axis=0), sketch_codes.mean(axis=0)
-    centred = np.vstack([view_codes - view_mean, sketch_codes - sketch_mean])
+    centred = np.vstack([_VIEW_WEIGHT * (view_codes - view_mean), sketch_codes - sketch_mean])
     projection = fit_projection(centred, differences, dimensions=parameters.dimensions)
     return {
         **vocabulary,
@@ -88,7 +89,7 @@ def _draw_views(
     random: np.random.Generator,
 ) -> tuple[list[Floats], list[str]]:
     """Ink images of some views of each mesh, and their groups: one kind seen by one camera."""
-    cameras = view_cameras(parameters.views)
+    cameras = view_cameras(parameters)
     each = min(max(count // len(meshes), 1), len(cameras))
     chosen_for_kind: dict[str, list[int]] = {}
     views: list[Floats] = []
