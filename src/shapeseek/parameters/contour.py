@@ -10,7 +10,7 @@ class ContourParameters:
 
     views: Literal["grid", "any-up"] = "grid"
     """The paper's 18 × 9 grid around Y, or rings around each axis that might be up."""
-    size: int = 128
+    size: int = 64
     """The side of a drawing."""
     crease_angle: float = 50
     """Surfaces that meet at more than this many degrees get a line."""
@@ -25,9 +25,9 @@ class ContourParameters:
     """H, the directions in each histogram."""
     signed: bool = True
     """Whether the bins cover a whole turn. Half a turn is enough for lines."""
-    cell: int = 4
+    cell: int = 2
     """The side of the squares over which gradients are summed before they are smoothed."""
-    step: int = 8
+    step: int = 4
     """The distance between descriptors, a multiple of `cell`."""
     saturation: float | None = None
     """The gradient at which a cell has half its greatest weight, so that clutter counts less."""
@@ -66,6 +66,9 @@ PAPER = ContourParameters()
 
 CLASSIC = ContourParameters(
     views="any-up",
+    size=128,
+    cell=4,
+    step=8,
     radius=24,
     rings=2,
     bins=6,
