@@ -3,6 +3,7 @@
 import hashlib
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 from unittest.mock import Mock
 
 import numpy as np
@@ -25,7 +26,6 @@ def cache(tmp_path, monkeypatch):
     monkeypatch.setattr(weights, "user_cache_path", lambda name: tmp_path / "cache")
     for tower in ("image_tower", "text_tower"):
         monkeypatch.setattr(siglip, tower, lambda read: numpy_helper.from_array(read("only")))
-    return tmp_path / "cache"
 
 
 @pytest.fixture
@@ -77,13 +77,19 @@ def test_other_weights_are_refused():
         ensure_weights(FULL)
 
 
-def test_a_full_disk_leaves_nothing_that_passes_for_complete(cache, monkeypatch):
+def test_a_full_disk_leaves_nothing_that_passes_for_complete(monkeypatch):
+    def write_half(path, data):
+        path.write_text("half")
+        raise OSError("no space left")
+
     with monkeypatch.context() as patch:
-        patch.setattr(siglip, "text_tower", Mock(side_effect=OSError("no space left")))
-        with pytest.raises(UnavailableError, match="no space left"):
+        patch.setattr(Path, "write_bytes", write_half)
+        with pytest.raises(UnavailableError, match="no space left") as caught:
             ensure_weights(TINY)
-    assert list(cache.rglob("*.onnx")) == []
-    assert names(ensure_weights(TINY)) == FILES
+    folder = ensure_weights(TINY)
+    assert str(folder) in str(caught.value)
+    assert names(folder) == FILES
+    assert b"half" not in (folder / "image.onnx").read_bytes()
 
 
 def test_a_file_cleaned_out_of_the_cache_is_made_again():

@@ -2,10 +2,8 @@
 
 import hashlib
 import os
-import shutil
 import sys
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from filelock import FileLock
 from platformdirs import user_cache_path
@@ -86,9 +84,13 @@ def _convert(source: Path, folder: Path) -> None:
             return checkpoint.get_tensor(name)
 
     folder.mkdir(exist_ok=True)
-    with TemporaryDirectory(dir=folder) as scratch:
-        Path(scratch, IMAGE_GRAPH).write_bytes(image_tower(read_tensor).SerializeToString())
-        Path(scratch, TEXT_GRAPH).write_bytes(text_tower(read_tensor).SerializeToString())
-        shutil.copyfile(source / TOKENISER, Path(scratch, TOKENISER))
-        for name in (IMAGE_GRAPH, TEXT_GRAPH, TOKENISER):
-            Path(scratch, name).replace(folder / name)
+    _write_whole(folder / IMAGE_GRAPH, image_tower(read_tensor).SerializeToString())
+    _write_whole(folder / TEXT_GRAPH, text_tower(read_tensor).SerializeToString())
+    _write_whole(folder / TOKENISER, (source / TOKENISER).read_bytes())
+
+
+def _write_whole(path: Path, data: bytes) -> None:
+    """An interrupted write leaves only a partial file, which the next one overwrites."""
+    partial = path.with_suffix(".partial")
+    partial.write_bytes(data)
+    partial.replace(path)
