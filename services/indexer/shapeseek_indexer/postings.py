@@ -42,10 +42,13 @@ def score(
     lists: list[bytes] = []
     while len(lists) < len(terms) and sum(map(len, lists)) < budget * POSTING.itemsize:
         lists += store.read(space, terms[len(lists) : len(lists) + _BATCH])
-    postings = np.frombuffer(b"".join(lists), POSTING)
-    weights = np.array(list(query.values())[: len(lists)]) / _LEVELS
-    products = np.repeat(weights, [len(each) // POSTING.itemsize for each in lists])
-    return np.bincount(postings["serial"], products * postings["weight"]).astype(np.float32)
+    posted = [np.frombuffer(data, POSTING) for data in lists]
+    size = 1 + max((int(each["serial"].max(initial=0)) for each in posted), default=0)
+    scores = np.zeros(size, np.float32)
+    # List by list, the temporary arrays stay in the cache.
+    for each, weight in zip(posted, query.values(), strict=False):
+        np.add.at(scores, each["serial"], each["weight"] * np.float32(weight / _LEVELS))
+    return scores
 
 
 def count_postings(store: PostingStore, space: str) -> dict[int, int]:
