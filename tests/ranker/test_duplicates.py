@@ -27,6 +27,10 @@ def groups(tmp_path_factory):
         "left.stl": lump().apply_scale((-1, 1, 1)),
         "light.stl": lump().simplify_quadric_decimation(0.5),
         "disguised.glb": disguised(lump(2), mirrored=True),
+        # Too unlike each other, but each is close enough to the coarse ring.
+        "ring a.stl": trimesh.creation.annulus(2, 4, 10, sections=64),
+        "ring b.stl": trimesh.creation.annulus(2, 4, 10.2, sections=64).apply_scale(3),
+        "ring coarse.stl": trimesh.creation.annulus(2, 4, 10.1, sections=20).apply_scale(2),
         "gear 20.stl": spur_gear(20),
         "gear 21.stl": spur_gear(21),
         **{
@@ -65,5 +69,10 @@ def test_many_copies_make_one_group(groups):
     assert list(groups["brick 00.stl"].values()) == [[]] + [["moved"]] * (MANY - 1)
 
 
+def test_a_copy_of_a_copy_joins_the_group(groups):
+    assert groups["ring a.stl"].keys() == {"ring a.stl", "ring b.stl", "ring coarse.stl"}
+    assert "scaled" in groups["ring a.stl"]["ring b.stl"]
+
+
 def test_similar_gears_and_a_link_to_one_are_not_duplicates(groups):
-    assert groups.keys() == {"a.stl", "brick 00.stl"}
+    assert groups.keys() == {"a.stl", "brick 00.stl", "ring a.stl"}

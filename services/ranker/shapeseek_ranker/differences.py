@@ -2,16 +2,26 @@
 
 import math
 
-from shapeseek.v1 import encoder_pb2, library_pb2
+from shapeseek.v1 import library_pb2
+from shapeseek.v1.encoder_pb2 import CompareShapesResponse as Match
 
 # As shares of the model's size. Remeshing alone shifts a bounding box a little.
 _TOLERANCE = 0.002
 _REMESHED_TOLERANCE = 0.02
 
 
-def differences(
-    first: library_pb2.Facts, copy: library_pb2.Facts, match: encoder_pb2.CompareShapesResponse
-) -> list[str]:
+def chained(first: Match, second: Match) -> Match:
+    """From A to B and B to C, give A to C. Two turns are taken not to undo each other."""
+    return Match(
+        same=True,
+        rotated=first.rotated or second.rotated,
+        mirrored=first.mirrored != second.mirrored,
+        remeshed=first.remeshed or second.remeshed,
+        box_ratio=first.box_ratio * second.box_ratio,
+    )
+
+
+def differences(first: library_pb2.Facts, copy: library_pb2.Facts, match: Match) -> list[str]:
     """The match knows pose and meshing. Place and size come from the files' bounding boxes."""
     remeshed = match.remeshed or first.triangles != copy.triangles
     tolerance = _REMESHED_TOLERANCE if remeshed else _TOLERANCE

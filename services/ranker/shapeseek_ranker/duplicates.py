@@ -9,7 +9,7 @@ from shapeseek.errors import InvalidInputError, NotFoundError
 from shapeseek.v1 import encoder_pb2, features_pb2, indexer_pb2, library_pb2, ranker_pb2
 from shapeseek.v1.encoder_pb2_grpc import EncoderServiceStub
 from shapeseek.v1.indexer_pb2_grpc import IndexerServiceStub
-from shapeseek_ranker.differences import differences
+from shapeseek_ranker.differences import chained, differences
 
 Entries = list[library_pb2.Entry]
 Match = encoder_pb2.CompareShapesResponse
@@ -48,7 +48,7 @@ def find_duplicates(
 
 
 class _Grouper:
-    """Verifies every member against its group's first, so small differences cannot add up."""
+    """Joins the candidates that the encoder confirms. A copy of a copy is in the same group."""
 
     def __init__(
         self,
@@ -74,17 +74,15 @@ class _Grouper:
             members += [(e, differences(first.facts, e.facts, match)) for e in self._entries[copy]]
         return _without_aliases([(first, []), *sorted(members, key=lambda member: member[0].name)])
 
-    def _copies_of(self, content: str) -> Iterator[tuple[str, Match]]:
-        """A copy's own neighbours are tried too, since a group may be larger than one list."""
-        tried: set[str] = set()
-        members = [content]
-        for member in members:
-            for candidate in sorted(self._neighbours[member] & self._ungrouped - tried):
-                tried.add(candidate)
-                if (match := self._compare(content, candidate)).same:
+    def _copies_of(self, content: str) -> list[tuple[str, Match]]:
+        """Find its copies and theirs in turn, each with how it differs from `content`."""
+        members = [(content, Match(same=True, box_ratio=1))]
+        for member, so_far in members:
+            for candidate in sorted(self._neighbours[member] & self._ungrouped):
+                if (match := self._compare(member, candidate)).same:
                     self._ungrouped.remove(candidate)
-                    members.append(candidate)
-                    yield candidate, match
+                    members.append((candidate, chained(so_far, match)))
+        return members[1:]
 
     def _compare(self, *contents: str) -> Match:
         # An entry may be removed meanwhile, and one pair that fails should not cost the rest.

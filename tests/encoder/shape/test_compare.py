@@ -106,6 +106,11 @@ def test_an_open_mesh_that_decimation_cost_a_sheet_is_a_copy():
     assert how(lump() + fin, lump().simplify_quadric_decimation(0.5)) == {"remeshed"}
 
 
+def test_a_sliver_that_only_one_mesh_kept_is_no_difference():
+    hair = trimesh.Trimesh([(0, 0, 0.5), (1e-4, 0, 0.5), (0, 0, 1.2)], [(0, 1, 2)])
+    assert match(lump() + hair, lump())
+
+
 @pytest.mark.parametrize("pair", SIMILAR)
 def test_similar_parts_stay_apart(pair):
     first, second = SIMILAR[pair]()

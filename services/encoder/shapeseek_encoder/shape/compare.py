@@ -16,6 +16,7 @@ from shapeseek_encoder.subjects import Mesh
 
 _SAMPLES = 1500
 _EXACT = 2e-4
+_SLIVER = 3e-4  # a narrower face may not survive the rounding in a preview
 _HOPELESS_MEAN = 0.03
 _SMALLEST_TURN = np.radians(1)
 
@@ -46,7 +47,8 @@ class _Side:
         self.nearest = NearestPoints(self.surface.triangles)
         self.points = self.surface.sample(_SAMPLES)
         # A small hole has little area, but many vertices.
-        self.vertices = self.surface.vertices[:: len(mesh.vertices) // _SAMPLES + 1]
+        vertices = self.surface.vertices_of_faces(wider_than=_SLIVER)
+        self.vertices = vertices[:: len(vertices) // _SAMPLES + 1]
 
 
 def compare(first: Mesh, second: Mesh) -> Match | None:

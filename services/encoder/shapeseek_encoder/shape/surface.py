@@ -48,6 +48,13 @@ class Surface:
             vertices / radius, mesh.faces, triangles / radius, shares, covariance / radius**2
         )
 
+    def vertices_of_faces(self, *, wider_than: float) -> Floats:
+        """Return the (N, 3) vertices that more than a sliver holds."""
+        edges = self.triangles - np.roll(self.triangles, 1, axis=1)
+        longest = np.linalg.norm(edges, axis=2).max(axis=1)
+        is_wide = 2 * face_areas(self.vertices, self.faces) > wider_than * longest
+        return self.vertices[np.unique(self.faces[is_wide])]
+
     def sample(self, count: int) -> Floats:
         """Return (count, 3) points spread evenly by area, the same ones every time."""
         steps = np.arange(count) + 0.5

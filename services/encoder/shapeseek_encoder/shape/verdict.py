@@ -33,7 +33,7 @@ class Gaps:
 
     @property
     def largest(self) -> float:
-        return float(max(self.spread.max(), self.from_vertices.max()))
+        return float(np.append(self.spread, self.from_vertices).max())
 
 
 def is_copy(gaps: Gaps, coarse: Meshing, fine: Meshing) -> bool:
