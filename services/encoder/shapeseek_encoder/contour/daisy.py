@@ -20,8 +20,8 @@ def orientation_maps(ink: Floats, *, bins: int, signed: bool, cell: int) -> Floa
     A line has two opposite gradients. Unless `signed`, the bins share half a turn instead of a
     whole one, and so tell twice as many line directions apart.
     """
-    across = cv2.sepFilter2D(ink, cv2.CV_32F, _SLOPE, _BELL)
-    down = cv2.sepFilter2D(ink, cv2.CV_32F, _BELL, _SLOPE)
+    across = np.asarray(cv2.sepFilter2D(ink, cv2.CV_32F, _SLOPE, _BELL), np.float32)
+    down = np.asarray(cv2.sepFilter2D(ink, cv2.CV_32F, _BELL, _SLOPE), np.float32)
     angles = 2 * np.pi * np.arange(bins, dtype=np.float32) / bins
     return _bin_gradients(across, down, np.cos(angles), np.sin(angles), signed, cell)
 

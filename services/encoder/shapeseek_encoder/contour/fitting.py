@@ -59,7 +59,7 @@ def fit(
     view_codes = encode(views)
     wobbly_codes = encode(wobble(view, random) for view in views)
     sketch_codes = encode(drawn) if drawn else wobbly_codes
-    differences = []
+    differences: list[Floats] = []
     if parameters.discriminative:
         differences.append(wobbly_codes - view_codes)
         if mesh_kinds:

@@ -23,7 +23,8 @@ def wobble(ink: Floats, random: np.random.Generator) -> Floats:
         for across, down in random.normal(np.eye(2), _STRETCH)
     ]
     x, y = (size * np.array(sources)).astype(np.float32)
-    return normalise_strokes(cv2.remap(ink, x, y, cv2.INTER_LINEAR), size=size, width=1)
+    bent = np.asarray(cv2.remap(ink, x, y, cv2.INTER_LINEAR), np.float32)
+    return normalise_strokes(bent, size=size, width=1)
 
 
 def outline(ink: Floats) -> Floats:

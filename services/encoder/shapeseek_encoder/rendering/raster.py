@@ -1,5 +1,7 @@
 """A z-buffer that records which face each pixel sees. Lines and shading both start from it."""
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -69,7 +71,7 @@ def _fill(
     a, b = (b, a) if b[1] < a[1] else (a, b)
     b, c = (c, b) if c[1] < b[1] else (b, c)
     a, b = (b, a) if b[1] < a[1] else (a, b)
-    tiny = np.float32(1e-6)
+    tiny: Any = np.float32(1e-6)  # A Python float would turn the slopes into doubles.
     long_slope = (c[0] - a[0]) / max(c[1] - a[1], tiny)
     upper_slope = (b[0] - a[0]) / max(b[1] - a[1], tiny)
     lower_slope = (c[0] - b[0]) / max(c[1] - b[1], tiny)
