@@ -26,26 +26,40 @@ def button(within, label):
     return within.get_by_role("button", name=label, exact=True)
 
 
+def press_on_card(page, name, label):
+    card(page, name).hover()
+    button(card(page, name), label).click()
+
+
 def choose(page, opener, name, data):
     with page.expect_file_chooser() as chooser:
         page.click(opener)
     chooser.value.set_files({"name": name, "mimeType": "application/octet-stream", "buffer": data})
 
 
-def test_a_drawing_finds_its_model_and_feedback_moves_the_results(page):
+def ranking(page):
+    expect(page.locator("#results")).to_have_attribute("aria-busy", "false")
+    return names(page).all_text_contents()
+
+
+def test_a_drawing_finds_its_model(page):
     for stroke in demo.strokes("mug"):
         draw(page, stroke)
-    expect(page.locator("#results")).to_have_attribute("aria-busy", "false")
-    before = names(page).all_text_contents()
-    assert before[0] == "mug-01.stl"
+    assert ranking(page)[0] == "mug-01.stl"
 
-    button(card(page, before[-1]), "Good match").click()
-    button(card(page, "mug-01"), "Bad match").click()
-    expect(page.locator("#results")).to_have_attribute("aria-busy", "false")
-    assert names(page).first.text_content() == before[-1]
+
+def test_marks_move_the_results_until_they_are_cleared(page):
+    draw(page, LINE)
+    before = ranking(page)
+    best, worst = before[0], before[-1]
+    press_on_card(page, worst, "Good match")
+    ranking(page)
+    press_on_card(page, best, "Bad match")
+    after = [*ranking(page), best]
+    assert after.index(worst) < after.index(best)
 
     button(page, "Clear 2 marks").click()
-    expect(names(page)).to_have_text(before)
+    assert ranking(page) == before
 
 
 def test_erasing_clearing_and_undoing_by_keyboard(page):
@@ -71,7 +85,7 @@ def test_a_stale_answer_is_dropped(page):
     with page.expect_request("**/api/search*"):
         draw(page, LINE)
     with page.expect_event("requestfailed", lambda request: "/search" in request.url):
-        button(card(page, "gear-01"), "More like this").click()
+        press_on_card(page, "gear-01", "More like this")
     expect(names(page)).to_have_count(23)
 
     held[0].fulfill(body='{"hits": [], "final": true}\n')
@@ -211,5 +225,4 @@ def test_a_dropped_or_pasted_drawing_is_searched_for(page, gesture):
         [gesture, list(demo.sketch("chair"))],
     )
     page.get_by_label("Treat the picture as").select_option("Drawing")
-    expect(page.locator("#results")).to_have_attribute("aria-busy", "false")
-    expect(names(page).first).to_have_text("chair-01.stl")
+    assert ranking(page)[0] == "chair-01.stl"

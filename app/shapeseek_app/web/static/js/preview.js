@@ -12,7 +12,7 @@ const VIEWER = {
   "max-camera-orbit": "auto 180deg 200%",
   "field-of-view": "22deg",
   "environment-image": "legacy",
-  "exposure": "0.5",
+  "exposure": "0.42",
   "auto-rotate-delay": "2500",
   "rotation-per-second": "18deg",
 };
