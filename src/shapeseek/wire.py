@@ -87,10 +87,10 @@ def unpack_words(words: features_pb2.Words) -> Words:
 
 def pack_features(features: Features) -> features_pb2.Features:
     return features_pb2.Features(
-        contour=features.contour and pack_views(features.contour),
-        semantic=features.semantic and pack_views(features.semantic),
-        words=features.words and pack_words(features.words),
-        shape=features.shape and pack_views(features.shape),
+        contour=pack_views(features.contour) if features.contour else None,
+        semantic=pack_views(features.semantic) if features.semantic else None,
+        words=pack_words(features.words) if features.words else None,
+        shape=pack_views(features.shape) if features.shape else None,
     )
 
 

@@ -1,10 +1,9 @@
 """A vocabulary's channels, run together on one mesh, view set or query."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 
 from shapeseek.arrays import Floats
-from shapeseek.features import Features, ViewVectors
+from shapeseek.features import Features
 from shapeseek.presets import Channel
 from shapeseek.vocabulary import Vocabulary
 from shapeseek_encoder.contour.channel import ContourEncoder
@@ -32,9 +31,9 @@ class Channels:
             self._semantic.encode_mesh(mesh) if self._semantic else (None, upright(mesh))
         )
         features = Features(
-            contour=self._contour and _encode_posed(self._contour, mesh, pose),
+            contour=self._contour.encode_mesh(mesh, pose) if self._contour else None,
             semantic=semantic,
-            words=self._words and self._words.encode_mesh(mesh),
+            words=self._words.encode_mesh(mesh) if self._words else None,
         )
         return features, pose
 
@@ -42,7 +41,7 @@ class Channels:
         """Encode an object of the library, and name the photos that were of no use."""
         self.preset.channels_for("photo")
         words, warnings = self._words.encode_photos(photos) if self._words else (None, [])
-        semantic = self._semantic and self._semantic.encode_view_set(photos)
+        semantic = self._semantic.encode_view_set(photos) if self._semantic else None
         return Features(semantic=semantic, words=words), warnings
 
     def encode_sketch(self, ink: Floats, skipped: Collection[Channel] = ()) -> Features:
@@ -50,8 +49,8 @@ class Channels:
         contour = None if "contour" in skipped else self._contour
         semantic = None if "semantic" in skipped else self._semantic
         return Features(
-            contour=contour and contour.encode_sketch(ink),
-            semantic=semantic and semantic.encode_sketch(ink),
+            contour=contour.encode_sketch(ink) if contour else None,
+            semantic=semantic.encode_sketch(ink) if semantic else None,
         )
 
     def encode_photos(self, photos: Sequence[Photo], skipped: Collection[Channel] = ()) -> Features:
@@ -59,18 +58,11 @@ class Channels:
         words = None if "words" in skipped else self._words
         semantic = None if "semantic" in skipped else self._semantic
         return Features(
-            words=words and words.encode_photos(photos)[0],
-            semantic=semantic and semantic.encode_photos(photos),
+            words=words.encode_photos(photos)[0] if words else None,
+            semantic=semantic.encode_photos(photos) if semantic else None,
         )
 
     def encode_text(self, text: str, skipped: Collection[Channel] = ()) -> Features:
         self.preset.channels_for("text")
         semantic = None if "semantic" in skipped else self._semantic
-        return Features(semantic=semantic and semantic.encode_text(text))
-
-
-def _encode_posed(encoder: ContourEncoder, mesh: Mesh, pose: Floats) -> ViewVectors:
-    """People sketch things upright, so the views are taken around the posed mesh."""
-    posed = replace(mesh, vertices=(mesh.vertices @ pose.T).astype(mesh.vertices.dtype))
-    views = encoder.encode_mesh(posed)
-    return replace(views, cameras=None if views.cameras is None else views.cameras @ pose)
+        return Features(semantic=semantic.encode_text(text) if semantic else None)

@@ -14,6 +14,7 @@ from shapeseek_encoder import pictures
 from shapeseek_encoder.channels import Channels
 from shapeseek_encoder.geometry import prepare
 from shapeseek_encoder.inputs import read_parts, read_view_set, read_whole
+from shapeseek_encoder.shape.compare import compare
 from shapeseek_encoder.shape.preview import preview
 from shapeseek_encoder.shape.signature import signature
 from shapeseek_encoder.subjects import Mesh
@@ -47,8 +48,6 @@ def render_view(request: encoder_pb2.RenderViewRequest) -> encoder_pb2.RenderVie
 
 
 def compare_shapes(request: encoder_pb2.CompareShapesRequest) -> encoder_pb2.CompareShapesResponse:
-    from shapeseek_encoder.shape.compare import compare
-
     match = compare(_prepared(request.first), _prepared(request.second))
     if match is None:
         return encoder_pb2.CompareShapesResponse(same=False)

@@ -1,7 +1,10 @@
 """Encodes sketches, photos and text in the service's own process, where they need not queue."""
 
+import hashlib
 import io
+import threading
 
+from cachetools import LRUCache
 from PIL import Image, ImageDraw
 
 from shapeseek.arrays import Floats
@@ -16,9 +19,33 @@ from shapeseek_encoder.workers import Workers
 
 _PNG_SIGNATURE = b"\x89PNG"
 _READING_SECONDS = 60
+_REMEMBERED_QUERIES = 4096
 
 
-def encode_query(
+class QueryEncoder:
+    """Remembers the slow channel's work, since feedback and filters send the same query again."""
+
+    def __init__(self, readers: Workers) -> None:
+        self._readers = readers
+        self._recent: LRUCache[bytes, bytes] = LRUCache(_REMEMBERED_QUERIES)
+        self._lock = threading.Lock()
+
+    def encode(
+        self, request: encoder_pb2.EncodeQueryRequest, channels: Channels
+    ) -> encoder_pb2.EncodeQueryResponse:
+        if not channels.preset.semantic:
+            return _encode(request, channels, self._readers)
+        key = hashlib.sha256(request.SerializeToString()).digest()
+        with self._lock:
+            answer = self._recent.get(key)
+        if answer is None:
+            answer = _encode(request, channels, self._readers).SerializeToString()
+            with self._lock:
+                self._recent[key] = answer
+        return encoder_pb2.EncodeQueryResponse.FromString(answer)
+
+
+def _encode(
     request: encoder_pb2.EncodeQueryRequest, channels: Channels, readers: Workers
 ) -> encoder_pb2.EncodeQueryResponse:
     if not (request.HasField("sketch") or request.photos or request.text.strip()):
@@ -28,7 +55,7 @@ def encode_query(
         for name, number in CHANNEL_NUMBERS.items()
         if request.channels and number not in request.channels
     ]
-    response = encoder_pb2.EncodeQueryResponse()
+    response = encoder_pb2.EncodeQueryResponse(vocabulary=request.vocabulary)
     if request.HasField("sketch"):
         ink = _read_sketch(request.sketch, readers)
         response.sketch.CopyFrom(pack_features(channels.encode_sketch(ink, skipped)))

@@ -13,7 +13,7 @@ from shapeseek.v1 import encoder_pb2_grpc, indexer_pb2_grpc
 from shapeseek.vocabulary import Vocabulary
 from shapeseek_encoder import jobs
 from shapeseek_encoder.channels import Channels
-from shapeseek_encoder.queries import encode_query, practice_sketch
+from shapeseek_encoder.queries import QueryEncoder, practice_sketch
 from shapeseek_encoder.vocabularies import make_vocabulary
 from shapeseek_encoder.workers import Workers
 
@@ -27,16 +27,15 @@ class EncoderService(encoder_pb2_grpc.EncoderServiceServicer):
         self._indexer = indexer
         self._bulk = Workers()
         self._interactive = Workers(min(self._bulk.count, 2))
+        self._queries = QueryEncoder(self._interactive)
         self._artifacts = Artifacts(indexer, bytes)
         self._channels = Artifacts(indexer, self._load_channels)
 
     def EncodeQuery(
         self, request: messages.EncodeQueryRequest, context: grpc.ServicerContext
     ) -> messages.EncodeQueryResponse:
-        vocabulary = self._vocabulary(request.vocabulary)
-        response = encode_query(request, self._channels[vocabulary], self._interactive)
-        response.vocabulary = vocabulary
-        return response
+        request.vocabulary = self._vocabulary(request.vocabulary)
+        return self._queries.encode(request, self._channels[request.vocabulary])
 
     def EncodeModel(
         self, request: messages.EncodeModelRequest, context: grpc.ServicerContext
@@ -73,7 +72,7 @@ class EncoderService(encoder_pb2_grpc.EncoderServiceServicer):
         """Load what a sketch needs, if the library exists and takes sketches."""
         with suppress(LibraryStateError):
             request = messages.EncodeQueryRequest(sketch=practice_sketch())
-            encode_query(request, self._channels[self._vocabulary("")], self._interactive)
+            self._queries.encode(request, self._channels[self._vocabulary("")])
 
     def close(self) -> None:
         self._bulk.close()

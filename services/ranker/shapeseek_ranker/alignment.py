@@ -64,6 +64,12 @@ def align(
     return np.maximum.reduceat(similarities, starts[:-1], axis=1).mean(axis=0), best_views
 
 
+def load_kernels() -> None:
+    """Compile the loops below, or load them from the cache, so that no search waits for that."""
+    row = np.ones((1, 1), np.float32)
+    align(ViewVectors(row, row), [StoredViews(row.astype(np.int8), row[0])], keep=1.0)
+
+
 @njit(cache=True, nogil=True)
 def _similarities(rows: Integers, values: Integers, scales: Floats) -> Floats:
     """Dot products (R, V) of rows (R, D) with scaled values (V, D)."""

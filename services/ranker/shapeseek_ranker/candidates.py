@@ -24,15 +24,20 @@ def find_candidates(
     vocabulary: str,
     clues: Sequence[Clue],
     *,
+    leads: Sequence[Clue],
     text: str,
     only: library_pb2.Filter,
     limit: int,
 ) -> FirstStage:
+    """`leads` point to more models worth a look, such as those like a good hit."""
     probes, shares = [], []
     for clue in clues:
         for position, probe in enumerate(_probes(clue)):
             probes.append(probe)
             shares.append(_LESSER_SHARE if position else 1)
+    for lead in leads:
+        probes.append(_probes(lead)[0])
+        shares.append(1 / len(leads))
     if text:
         probes.append(indexer_pb2.Probe(channel=features_pb2.CHANNEL_NAME, text=text))
         shares.append(_LESSER_SHARE)

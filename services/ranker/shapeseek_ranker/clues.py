@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from shapeseek.arrays import Floats
 from shapeseek.errors import InvalidInputError, NotFoundError
 from shapeseek.features import Features
 from shapeseek.limits import MAX_RESULTS, check_limit
@@ -34,6 +35,12 @@ class Clue:
         """The channels that it has, the one that knows most about kinds of object first."""
         return tuple(each for each in CHANNELS_OF_QUERY[self.kind] if getattr(self.features, each))
 
+    def vector(self, channel: Channel) -> Floats | None:
+        """The whole clue as one vector of the contour or the semantic channel, if it has that."""
+        if views := getattr(self.features, channel):
+            return views.vectors[0] if views.node is None else views.node
+        return None
+
 
 def check_request(request: ranker_pb2.SearchRequest) -> None:
     shapes = [request.HasField("sketch"), request.photos, request.HasField("mesh"), request.like]
@@ -62,8 +69,8 @@ class ClueSource:
     ) -> None:
         self._encoder = encoder
         self._indexer = indexer
-        self._vocabulary = vocabulary
-        self._preset = preset
+        self.vocabulary = vocabulary
+        self.preset = preset
 
     def of_request(
         self, request: ranker_pb2.SearchRequest, channels: Sequence[Channel] = ()
@@ -90,7 +97,7 @@ class ClueSource:
 
     def _of_mesh(self, search: ranker_pb2.SearchRequest) -> Clue:
         request = encoder_pb2.EncodeModelRequest(
-            vocabulary=self._vocabulary, model=search.mesh, as_query=True
+            vocabulary=self.vocabulary, model=search.mesh, as_query=True
         )
         chunks = split(request.SerializeToString())
         response = self._encoder.EncodeModelChunks(
@@ -103,7 +110,7 @@ class ClueSource:
     ) -> list[Clue]:
         response = self._encoder.EncodeQuery(
             encoder_pb2.EncodeQueryRequest(
-                vocabulary=self._vocabulary,
+                vocabulary=self.vocabulary,
                 sketch=search.sketch if search.HasField("sketch") else None,
                 photos=search.photos,
                 text=search.text,

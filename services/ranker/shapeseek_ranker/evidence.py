@@ -14,6 +14,8 @@ from shapeseek_ranker.clues import Clue
 from shapeseek_ranker.models import Model, Viewed, Worded
 from shapeseek_ranker.voting import vote
 
+_WHOLE_SHARE = 0.8
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -46,5 +48,9 @@ def gather(
             stored = [part.views for part in parts if isinstance(part, Viewed)]
             views = np.zeros(len(models), int)
             similarities[having], views[having] = align(query, stored, keep=keep)
+            if channel == "semantic" and parts:
+                # All views together tell the kind of object better than the best ones do.
+                whole = np.array([part.node for part in parts]) @ clue.vector(channel)
+                similarities[having] += _WHOLE_SHARE * (whole - similarities[having])
         evidence.append(Evidence(clue.kind, channel, similarities, views))
     return evidence

@@ -1,6 +1,5 @@
 """Puts the channels' evidence on one scale, so that it can be added."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,18 +8,40 @@ from shapeseek.arrays import Floats
 from shapeseek_ranker.evidence import Evidence
 from shapeseek_ranker.settings import Settings
 
+# Leaning all the way to the exact shape multiplies the weights of contours and words by this.
+_LEAN_FACTOR = 4.0
+# Keeps a few near-identical candidates from being spread over the whole scale.
+_LEAST_DEVIATION = 0.005
+# Contour similarities above these mean the very shape, not just its kind.
+_DIRECT_SIMILARITY = {"sketch": 0.6, "mesh": 0.85}
+
 
 def fuse(evidence: Sequence[Evidence], settings: Settings, *, lean: float) -> dict[str, Floats]:
-    """Give what each channel adds to each candidate's score, (N,)."""
-    terms: dict[str, Floats] = defaultdict(float)
+    """Give each channel's term (N,). The terms add up to a standard score over the candidates.
+
+    The channels are scaled together, not one by one. So a channel that finds little difference
+    between the candidates has little say, and one that singles a model out has much.
+    """
+    terms: dict[str, Floats] = {}
     for each in evidence:
         weight = settings.weights[each.kind][each.channel]
-        terms[each.channel] += weight * standard_scores(each.similarities)
-    return terms
+        if each.channel != "semantic":
+            weight *= _LEAN_FACTOR**lean
+        terms[each.channel] = terms.get(each.channel, 0.0) + weight * _centred(each.similarities)
+    deviation = max(float(np.sum(list(terms.values()), axis=0).std()), _LEAST_DEVIATION)
+    return {channel: term / deviation for channel, term in terms.items()}
 
 
-def standard_scores(values: Floats) -> Floats:
-    known = values[~np.isnan(values)]
-    if not len(known):
-        return np.zeros(len(values))
-    return np.nan_to_num((values - known.mean()) / (known.std() + 1e-6))
+def directness(evidence: Sequence[Evidence]) -> Floats:
+    """Give (N,): by how much each model's contours fit better than a mere likeness would."""
+    excess = np.zeros(len(evidence[0].similarities))
+    for each in evidence:
+        if each.channel == "contour":
+            excess = np.fmax(excess, each.similarities - _DIRECT_SIMILARITY[each.kind])
+    return excess
+
+
+def _centred(similarities: Floats) -> Floats:
+    """Subtract the mean. A model that lacks the channel counts as average in it."""
+    known = similarities[~np.isnan(similarities)]
+    return np.nan_to_num(similarities - (known.mean() if len(known) else 0))

@@ -19,6 +19,8 @@ from shapeseek_ranker.alignment import StoredViews
 
 _CACHE_BYTES = 512 * MEBIBYTE
 _OVERHEAD_BYTES = 1024
+# One large answer costs twice as much as a few smaller ones, in fresh pages of memory.
+_BATCH = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,17 +64,16 @@ class ModelCache:
         """Give the models in order, without those that were deleted meanwhile."""
         with self._lock:
             models = {content: self._held.get((content, channels)) for content in contents}
-        if missing := [content for content, model in models.items() if model is None]:
+        missing = [content for content, model in models.items() if model is None]
+        for start in range(0, len(missing), _BATCH):
             request = indexer_pb2.GetFeaturesRequest(
-                contents=missing, channels=[CHANNEL_NUMBERS[channel] for channel in channels]
+                contents=missing[start : start + _BATCH],
+                channels=[CHANNEL_NUMBERS[channel] for channel in channels],
             )
-            fetched = {
-                content: model_from(features, channels, vocabulary)
-                for content, features in self._indexer.GetFeatures(request).features.items()
-            }
-            models.update(fetched)
-            with self._lock:
-                self._held.update({(content, channels): each for content, each in fetched.items()})
+            for content, features in self._indexer.GetFeatures(request).features.items():
+                models[content] = model = model_from(features, channels, vocabulary)
+                with self._lock:
+                    self._held[content, channels] = model
         return {content: model for content, model in models.items() if model is not None}
 
 

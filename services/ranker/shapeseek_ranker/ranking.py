@@ -7,44 +7,67 @@ import numpy as np
 
 from shapeseek.arrays import Floats
 from shapeseek.parameters.words import Merging
+from shapeseek.presets import Channel
 from shapeseek.v1 import library_pb2
 from shapeseek.vocabulary import Vocabulary
+from shapeseek_ranker.classes import Belief
 from shapeseek_ranker.clues import Clue
 from shapeseek_ranker.evidence import Evidence, gather
-from shapeseek_ranker.fusion import fuse
+from shapeseek_ranker.feedback import likeness_to_marks
+from shapeseek_ranker.fusion import directness, fuse
 from shapeseek_ranker.models import Model, Viewed
-from shapeseek_ranker.reranking import graph_nodes, graph_scores
+from shapeseek_ranker.reranking import graph_gain, graph_nodes
 from shapeseek_ranker.settings import Settings
+
+# In standard scores.
+_NAME_WEIGHT = 3.0
+_CLASS_WEIGHT = 3.0
+_LIKENESS_WEIGHT = 3.0
+_MARK_WEIGHT = 100.0
 
 
 @dataclass(frozen=True, kw_only=True)
 class Question:
-    """All that the second stage is told of a search. Models are named by content."""
+    """All that the second stage is told of a search. Models are named by content.
+
+    Attributes:
+        name_scores: The share of the text's words in a model's name and tags.
+        marks: 1 for a model that the user called good, −1 for a bad one.
+        belief: What the library's learned classes make of the query.
+    """
 
     clues: Sequence[Clue]
     lean: float = 0
     merging: Merging = "bayes"
     name_scores: Mapping[str, float] = field(default_factory=dict)
-    good: Sequence[str] = ()
-    bad: Sequence[str] = ()
+    marks: Mapping[str, float] = field(default_factory=dict)
+    belief: Belief | None = None
+
+    def graph_channels(self, settings: Settings) -> tuple[Channel, ...]:
+        return (settings.graph,) if settings.graph else self.clues[0].channels
+
+    def channels(self, settings: Settings) -> tuple[Channel, ...]:
+        """The channels that `rank` reads of each candidate."""
+        asked = {channel for clue in self.clues for channel in clue.channels}
+        return tuple(sorted({*asked, *self.graph_channels(settings)}))
 
 
 @dataclass(frozen=True)
 class Ranking:
     """The candidates' scores, each the sum of its terms. Arrays are (N,)."""
 
-    models: Sequence[Model]
+    candidates: Mapping[str, Model]
     evidence: Sequence[Evidence]
     terms: Mapping[str, Floats]
 
     @property
     def scores(self) -> Floats:
-        return np.sum(list(self.terms.values()), axis=0)
+        return _total(self.terms)
 
-    def matched_view(self, row: int) -> library_pb2.View | None:
+    def matched_view(self, content: str, row: int) -> library_pb2.View | None:
         """Give the view that fits best, by contours if they were compared: they have the most."""
         for each in sorted(self.evidence, key=lambda each: each.channel != "contour"):
-            part = self.models[row].get(each.channel)
+            part = self.candidates[content].get(each.channel)
             if isinstance(part, Viewed) and each.views is not None:
                 return part.view(each.views[row])
         return None
@@ -59,8 +82,32 @@ def rank(
         for clue in question.clues
         for each in gather(clue, models, vocabulary, keep=settings.keep, merging=question.merging)
     ]
+    nodes = graph_nodes(models, question.graph_channels(settings))
+    marks = _per_candidate(question.marks, candidates)
+
     terms = fuse(evidence, settings, lean=question.lean)
+    if marks.any():
+        terms["feedback"] = _LIKENESS_WEIGHT * likeness_to_marks(nodes, marks)
     if settings.reranking != "none":
-        nodes = graph_nodes(models, settings.graph)
-        terms["graph"] = graph_scores(np.sum(list(terms.values()), axis=0), nodes, settings)
-    return Ranking(models, evidence, terms)
+        gain = graph_gain(_total(terms), nodes, settings, muted=marks < 0)
+        terms["graph"] = min(1, 1 - question.lean) * gain
+
+    # What follows is true of one model and not of its neighbours, so it is not spread.
+    if settings.direct_weight and "contour" in terms:
+        terms["contour"] += (1 + question.lean) * settings.direct_weight * directness(evidence)
+    if question.name_scores:
+        terms["name"] = _NAME_WEIGHT * _per_candidate(question.name_scores, candidates) ** 2
+    if question.belief:
+        weight = _CLASS_WEIGHT * min(1, 1 - question.lean)
+        terms["class"] = weight * question.belief.agreement(list(candidates), models)
+    if marks.any():
+        terms["feedback"] = terms["feedback"] + _MARK_WEIGHT * marks
+    return Ranking(candidates, evidence, terms)
+
+
+def _per_candidate(values: Mapping[str, float], candidates: Mapping[str, Model]) -> Floats:
+    return np.array([values.get(content, 0.0) for content in candidates])
+
+
+def _total(terms: Mapping[str, Floats]) -> Floats:
+    return np.sum(list(terms.values()), axis=0)

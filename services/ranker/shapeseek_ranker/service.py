@@ -4,10 +4,14 @@ from collections.abc import Iterator
 
 import grpc
 
+from shapeseek.artifacts import current_generation
 from shapeseek.rpc.chunks import join_message
 from shapeseek.v1 import encoder_pb2_grpc, indexer_pb2_grpc, ranker_pb2_grpc
 from shapeseek.v1 import ranker_pb2 as messages
+from shapeseek_ranker.alignment import load_kernels
+from shapeseek_ranker.duplicates import find_duplicates
 from shapeseek_ranker.search import Searcher
+from shapeseek_ranker.training import train
 
 
 class RankerService(ranker_pb2_grpc.RankerServiceServicer):
@@ -34,17 +38,21 @@ class RankerService(ranker_pb2_grpc.RankerServiceServicer):
     def StreamSearch(
         self, request: messages.StreamSearchRequest, context: grpc.ServicerContext
     ) -> Iterator[messages.StreamSearchResponse]:
-        yield messages.StreamSearchResponse(hits=self._searcher.search(request.search), final=True)
+        yield from self._searcher.stream(request.search)
 
     def FindDuplicates(
         self, request: messages.FindDuplicatesRequest, context: grpc.ServicerContext
     ) -> Iterator[messages.FindDuplicatesResponse]:
-        from shapeseek_ranker.duplicates import find_duplicates
-
         yield from find_duplicates(self._indexer, self._encoder)
 
+    def Train(
+        self, requests: Iterator[messages.TrainRequest], context: grpc.ServicerContext
+    ) -> Iterator[messages.TrainResponse]:
+        source = self._searcher.clue_source(current_generation(self._indexer))
+        yield from train(requests, source, self._indexer)
+
     def warm_up(self) -> None:
-        pass
+        load_kernels()
 
     def close(self) -> None:
-        pass
+        """Release nothing: the ranker has no workers and no stores."""

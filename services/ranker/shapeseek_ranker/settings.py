@@ -14,19 +14,22 @@ class Settings:
     """The second stage of a search."""
 
     weights: Mapping[QueryKind, Mapping[Channel, float]]
-    """What a standard score in each channel is worth."""
-    graph: Mapping[Channel, float]
-    """Each channel's share in the distance between two models."""
+    """What a unit of similarity in each channel is worth."""
+    graph: Channel | None = None
+    """The channel in which models are compared with each other. None means the query's own."""
     candidates: int = 400
     """How many models the second stage takes, whatever `top` is."""
     keep: float = 0.2
     """The share of a model's views that alignment keeps."""
     reranking: Reranking = "emr"
     anchors: int = 1000
-    nearest: int = 10
+    nearest: int = 8
+    """The anchors, or the neighbours, that each model is tied to."""
     alpha: float = 0.9
-    seed_sharpness: float = 2.0
-    graph_weight: float = 1.0
+    seed_sharpness: float = 1.2
+    """A model seeds the graph with exp(sharpness × score)."""
+    direct_weight: float = 0
+    """What a unit of contour similarity is worth, beyond what freehand sketches reach."""
 
 
 SETTINGS = {
@@ -34,26 +37,22 @@ SETTINGS = {
         weights={
             "sketch": {"semantic": 1, "contour": 0.3},
             "photo": {"semantic": 1, "words": 0.1},
-            "mesh": {"semantic": 1, "contour": 0.3, "words": 0.2},
+            "mesh": {"semantic": 1, "contour": 0.5, "words": 0.2},
             "text": {"semantic": 1},
         },
-        graph={"semantic": 1},
+        graph="semantic",
+        direct_weight=20,
     ),
     "classic": Settings(
         weights={
             "sketch": {"contour": 1},
             "photo": {"words": 1},
-            "mesh": {"contour": 0.5, "words": 0.5},
+            "mesh": {"contour": 1, "words": 0.5},
         },
-        graph={"contour": 1, "words": 1},
+        direct_weight=20,
     ),
-    "paper-sketch": Settings(
-        weights={"sketch": {"contour": 1}, "mesh": {"contour": 1}},
-        graph={"contour": 1},
-    ),
+    "paper-sketch": Settings(weights={"sketch": {"contour": 1}, "mesh": {"contour": 1}}),
     "paper-views": Settings(
-        weights={"photo": {"words": 1}, "mesh": {"words": 1}},
-        graph={"words": 1},
-        reranking="none",
+        weights={"photo": {"words": 1}, "mesh": {"words": 1}}, reranking="none"
     ),
 }

@@ -38,14 +38,17 @@ def shipped_vocabulary(preset: Preset) -> Vocabulary:
 def fitted_vocabulary(
     preset: Preset, meshes: list[Mesh], view_sets: list[list[Photo]], *, seed: int
 ) -> Vocabulary:
-    """Fit each channel that the samples say something about. The others stay as shipped."""
+    """Fit the words, and the contours of a paper preset. The other channels stay as shipped.
+
+    The shipped contour projection was learned from people's sketches, which a library lacks.
+    """
     from shapeseek_encoder.contour import fitting as contour  # scikit-learn is slow to import
     from shapeseek_encoder.words import fitting as words
 
     if not meshes:
         preset.channels_for("photo")
     arrays = {} if preset.fitted_on_library else dict(shipped_vocabulary(preset).arrays)
-    if preset.contour and meshes:
+    if preset.contour and preset.fitted_on_library:
         arrays["contour"] = contour.fit(preset.contour, meshes, seed=seed)
     if preset.words:
         arrays["words"] = words.fit(preset.words, meshes, view_sets, seed=seed)
