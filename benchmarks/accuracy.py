@@ -153,9 +153,7 @@ def _find_drawn(bench: Bench, models: Path, *, count: int) -> None:
                 names = [hit.name for hit in library.search(sketch=drawing, lean=lean)]
                 ranks.append(names.index(name) if name in names else len(names))
             first, among_ten = (np.mean(np.array(ranks) < depth) for depth in (1, 10))
-            print(
-                f"{count} drawn {models.name}, lean {lean}: first {first:.3f}, top 10 {among_ten:.3f}"
-            )
+            print(f"drawn {models.name}, lean {lean}: first {first:.3f}, top 10 {among_ten:.3f}")
 
 
 def feedback(bench: Bench) -> None:

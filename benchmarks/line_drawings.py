@@ -1,4 +1,4 @@
-"""Draws one model as a careful person might: from a new side, with other creases, and unsteadily."""
+"""Draws a model as a careful person might: from a new side, with other creases, unsteadily."""
 
 import io
 from pathlib import Path

@@ -17,6 +17,7 @@ from shapeseek.v1 import features_pb2
 from shapeseek.wire import unpack_tensor
 
 _QUERY_LEVELS = 4096  # A unit row in int16 with this scale cannot overflow an int32 dot product.
+_BLOCK = 25  # The views of this many models stay in a core's cache between joining and use.
 _SHARPNESS = 12.0  # A view weighs exp(sharpness × similarity).
 # The view that is shown faces the way the sketch was drawn, unless another fits clearly better.
 _AS_DRAWN_BONUS = 0.1
@@ -51,11 +52,9 @@ def align(
     if not models:
         return np.empty(0, np.float32), np.empty(0, np.int64)
     rows = query.vectors if query.node is None else query.keys
-    similarities = _similarities(
-        np.rint(rows * _QUERY_LEVELS).astype(np.int16),
-        np.concatenate([model.values for model in models]),
-        np.concatenate([model.scales for model in models]) / _QUERY_LEVELS,
-    )
+    levels = np.rint(rows * _QUERY_LEVELS).astype(np.int16)
+    blocks = (models[start : start + _BLOCK] for start in range(0, len(models), _BLOCK))
+    similarities = np.hstack([_block_similarities(levels, block) for block in blocks])
     starts = np.cumsum([0] + [len(model.scales) for model in models])
     best = similarities.max(axis=0)
     best_views = _best_views(np.maximum(best, similarities[0] + _AS_DRAWN_BONUS), starts)
@@ -68,6 +67,12 @@ def load_kernels() -> None:
     """Compile the loops below, or load them from the cache, so that no search waits for that."""
     row = np.ones((1, 1), np.float32)
     align(ViewVectors(row, row), [StoredViews(row.astype(np.int8), row[0])], keep=1.0)
+
+
+def _block_similarities(levels: Integers, models: Sequence[StoredViews]) -> Floats:
+    values = np.concatenate([model.values for model in models])
+    scales = np.concatenate([model.scales for model in models])
+    return _similarities(levels, values, scales / _QUERY_LEVELS)
 
 
 @njit(cache=True, nogil=True)

@@ -1,0 +1,127 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from shapeseek.arrays import unit_rows
+from shapeseek.errors import InvalidInputError
+from shapeseek.features import Features, ViewVectors
+from shapeseek.presets import PRESETS
+from shapeseek.vocabulary import Vocabulary
+from shapeseek.wire import pack_features
+from shapeseek_ranker.classes import Classes, Example, learn
+from shapeseek_ranker.clues import Clue
+from shapeseek_ranker.models import model_from
+from shapeseek_ranker.ranking import Question, rank
+from shapeseek_ranker.settings import SETTINGS
+
+VOCABULARY = Vocabulary(PRESETS["full"], {})
+KINDS, EACH, DIMENSIONS = 8, 10, 128
+
+
+def views(vector, *, is_model=True):
+    rows = unit_rows(np.array([vector], np.float32))
+    return ViewVectors(rows, rows, rows[0] if is_model else None)
+
+
+def sketch(semantic, contour):
+    channels = {"semantic": semantic, "contour": contour}
+    return Clue("sketch", Features(**{k: views(v, is_model=False) for k, v in channels.items()}))
+
+
+class World:
+    """Models "kind.number", whose semantic vectors cluster by kind and whose contours do not."""
+
+    def __init__(self, seed):
+        self.random = np.random.default_rng(seed)
+        self.kinds = self.directions(KINDS)
+        names = [f"{kind}.{number}" for kind in range(KINDS) for number in range(EACH)]
+        vectors = self.kinds.repeat(EACH, axis=0) + 0.6 * self.directions(len(names))
+        self.semantic = dict(zip(names, unit_rows(vectors), strict=True))
+        self.contour = dict(zip(names, self.directions(len(names)), strict=True))
+        self.models = {name: self.model(name, ["semantic", "contour"]) for name in names}
+
+    def directions(self, count):
+        return unit_rows(self.random.normal(size=(count, DIMENSIONS)))
+
+    def model(self, name, channels):
+        features = Features(semantic=views(self.semantic[name]), contour=views(self.contour[name]))
+        return model_from(pack_features(features), channels, VOCABULARY)
+
+    def order(self, clue, settings=SETTINGS["full"], **question):
+        scores = rank(Question(clues=[clue], **question), self.models, VOCABULARY, settings).scores
+        assert np.isfinite(scores).all()
+        return [list(self.models)[row] for row in np.argsort(-scores)]
+
+    def freehand(self, semantic):
+        return sketch(semantic, self.directions(1)[0])
+
+
+def kinds_of(names):
+    return {int(name.split(".")[0]) for name in names}
+
+
+@pytest.fixture(params=range(3))
+def world(request):
+    return World(request.param)
+
+
+@pytest.mark.parametrize("reranking", ["emr", "manifold", "none"])
+def test_a_freehand_sketch_finds_its_kind(world, reranking):
+    order = world.order(
+        world.freehand(world.kinds[3]), replace(SETTINGS["full"], reranking=reranking)
+    )
+    assert kinds_of(order[:EACH]) == {3}
+
+
+def test_a_direct_hit_is_not_buried_under_the_kind_it_resembles(world):
+    clue = sketch(world.kinds[3], world.contour["5.2"])
+    order = world.order(clue)
+    assert order[0] == "5.2"
+    assert kinds_of(order[1 : EACH + 1]) == {3}
+    assert kinds_of(world.order(clue, lean=-1)[:EACH]) == {3}
+
+
+def test_marks_go_to_the_ends_and_take_their_likes_along(world):
+    clue = world.freehand(world.kinds[0] + 0.8 * world.kinds[1])
+    assert kinds_of(world.order(clue)[:3]) == {0}
+    order = world.order(clue, marks={"1.0": 1, "0.0": -1})
+    assert (order[0], order[-1]) == ("1.0", "0.0")
+    assert kinds_of(order[:EACH]) == {1}
+
+
+def test_a_matching_name_lifts_its_model_alone(world):
+    clue = Clue("text", Features(semantic=views(world.kinds[2], is_model=False)))
+    last_of_kind = world.order(clue)[EACH - 1]
+    assert world.order(clue, name_scores={last_of_kind: 1})[0] == last_of_kind
+
+
+def test_a_model_without_contours_is_found_by_its_other_channel(world):
+    world.models["3.0"] = world.model("3.0", ["semantic"])
+    assert "3.0" in world.order(world.freehand(world.semantic["3.0"]))[:3]
+
+
+@pytest.mark.parametrize("count", [1, 2, 5])
+def test_a_tiny_library_puts_the_nearest_model_first(world, count):
+    world.models = {
+        name: world.models[name] for name in ["0.0", "1.0", "1.1", "1.2", "2.0"][:count]
+    }
+    assert world.order(world.freehand(world.kinds[0] + 0.5 * world.kinds[1]))[0] == "0.0"
+
+
+def test_classes_teach_what_a_sketch_means_and_leave_strange_queries_alone(world):
+    symbol = unit_rows(world.directions(1)[0] + world.kinds[0] + 0.6 * world.kinds[1])
+    examples = [Example(name[0], world.semantic[name], name) for name in list(world.models)[:18]]
+    examples += [Example("1", each) for each in unit_rows(symbol + 0.2 * world.directions(9))]
+    classes = Classes.from_artifact(learn(examples, "semantic").to_artifact())
+
+    clue = world.freehand(symbol)
+    assert kinds_of(world.order(clue)[:3]) == {0}
+    # Two of the ten were not labelled.
+    assert kinds_of(world.order(clue, belief=classes.believe([clue]))[:EACH]) == {1}
+    assert classes.believe([world.freehand(world.kinds[6])]) is None
+
+
+def test_one_class_is_refused():
+    with pytest.raises(InvalidInputError, match="at least two classes"):
+        learn([Example("chair", np.ones(4))], "semantic")
