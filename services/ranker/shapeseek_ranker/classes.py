@@ -37,7 +37,8 @@ class Classes:
         names: (C,).
         weights: (D, C) and `biases` (C,) give the logits of a vector.
         prototypes: (C, D), the direction of each class's models, which finds them in the store.
-        usual_fit: The cosine to the nearest prototype that nine examples in ten reach.
+        centres: (2C, D), those and the direction of each class's sketches, which may lie far off.
+        usual_fit: The cosine to the nearest centre that nine examples in ten reach.
         contents: (M,), the labelled models, and `labels` (M,) the class of each.
     """
 
@@ -46,6 +47,7 @@ class Classes:
     weights: Floats
     biases: Floats
     prototypes: Floats
+    centres: Floats
     usual_fit: float
     contents: NDArray[np.str_]
     labels: Integers
@@ -68,7 +70,7 @@ class Classes:
 
     def familiarity(self, vectors: Floats) -> Floats:
         """Give 1 for vectors (..., D) as near a class as the examples were, 0 at half of that."""
-        return np.clip(2 * (vectors @ self.prototypes.T).max(axis=-1) / self.usual_fit - 1, 0, 1)
+        return np.clip(2 * (vectors @ self.centres.T).max(axis=-1) / self.usual_fit - 1, 0, 1)
 
     def of_vectors(self, vectors: Floats) -> Floats:
         """Give the probabilities (..., C) of vectors (..., D)."""
@@ -136,9 +138,18 @@ def learn(examples: Sequence[Example], channel: Channel) -> Classes:
     # The mean stands in for a class that has sketches alone.
     prototypes = unit_rows(members[:, is_model] @ vectors[is_model] + 0.01 * means)
     biases = -(means * weights.T).sum(axis=1) / 2
-    usual_fit = max(float(np.quantile((vectors @ prototypes.T).max(axis=1), 0.1)), 1e-3)
+    centres = np.vstack([prototypes, unit_rows(members[:, ~is_model] @ vectors[~is_model])])
+    usual_fit = max(float(np.quantile((vectors @ centres.T).max(axis=1), 0.1)), 1e-3)
     return Classes(
-        channel, names, weights, biases, prototypes, usual_fit, contents[is_model], labels[is_model]
+        channel,
+        names,
+        weights,
+        biases,
+        prototypes,
+        centres,
+        usual_fit,
+        contents[is_model],
+        labels[is_model],
     )
 
 

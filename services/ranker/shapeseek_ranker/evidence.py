@@ -48,9 +48,9 @@ def gather(
             stored = [part.views for part in parts if isinstance(part, Viewed)]
             views = np.zeros(len(models), int)
             similarities[having], views[having] = align(query, stored, keep=keep)
-            if channel == "semantic" and parts:
+            if channel == "semantic" and parts and (vector := clue.vector(channel)) is not None:
                 # All views together tell the kind of object better than the best ones do.
-                whole = np.array([part.node for part in parts]) @ clue.vector(channel)
+                whole = np.array([part.node for part in parts]) @ vector
                 similarities[having] += _WHOLE_SHARE * (whole - similarities[having])
         evidence.append(Evidence(clue.kind, channel, similarities, views))
     return evidence
