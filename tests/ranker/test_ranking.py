@@ -11,6 +11,8 @@ from shapeseek.vocabulary import Vocabulary
 from shapeseek.wire import pack_features
 from shapeseek_ranker.classes import Classes, Example, learn
 from shapeseek_ranker.clues import Clue
+from shapeseek_ranker.evidence import Evidence
+from shapeseek_ranker.fusion import without_crowding
 from shapeseek_ranker.models import model_from
 from shapeseek_ranker.ranking import Question, rank
 from shapeseek_ranker.settings import SETTINGS
@@ -125,3 +127,10 @@ def test_classes_teach_what_a_sketch_means_and_leave_strange_queries_alone(world
 def test_one_class_is_refused():
     with pytest.raises(InvalidInputError, match="at least two classes"):
         learn([Example("chair", np.ones(4))], "semantic")
+
+
+def test_a_model_in_a_crowd_gives_way_to_a_lone_one_that_fits_as_well():
+    nodes = np.eye(3)[[0] * 11 + [1]]
+    evidence = Evidence("mesh", "contour", np.full(12, 0.7), None)
+    fair = without_crowding(evidence, nodes, weight=0.2)
+    assert fair.similarities == pytest.approx([0.5] * 11 + [0.7])

@@ -1,6 +1,7 @@
 """Puts the channels' evidence on one scale, so that it can be added."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +15,7 @@ _LEAN_FACTOR = 4.0
 _LEAST_DEVIATION = 0.005
 # Contour similarities above these mean the very shape, not just its kind.
 _DIRECT_SIMILARITY = {"sketch": 0.6, "mesh": 0.85}
+_CROWD = 10
 
 
 def fuse(evidence: Sequence[Evidence], settings: Settings, *, lean: float) -> dict[str, Floats]:
@@ -30,6 +32,21 @@ def fuse(evidence: Sequence[Evidence], settings: Settings, *, lean: float) -> di
         terms[each.channel] = terms.get(each.channel, 0.0) + weight * _centred(each.similarities)
     deviation = max(float(np.sum(list(terms.values()), axis=0).std()), _LEAST_DEVIATION)
     return {channel: term / deviation for channel, term in terms.items()}
+
+
+def without_crowding(evidence: Evidence, nodes: Floats, *, weight: float) -> Evidence:
+    """Discount models that resemble many others, as they also resemble meshes of other kinds.
+
+    This is the local scaling of Conneau et al. 2018, over the candidates' nodes (N, G).
+    """
+    if (
+        not weight
+        or (evidence.kind, evidence.channel) != ("mesh", "contour")
+        or len(nodes) <= _CROWD
+    ):
+        return evidence
+    crowding = np.sort(nodes @ nodes.T)[:, -_CROWD - 1 : -1].mean(axis=1)
+    return replace(evidence, similarities=evidence.similarities - weight * crowding)
 
 
 def directness(evidence: Sequence[Evidence]) -> Floats:

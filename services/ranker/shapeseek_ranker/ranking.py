@@ -14,7 +14,7 @@ from shapeseek_ranker.classes import Belief
 from shapeseek_ranker.clues import Clue
 from shapeseek_ranker.evidence import Evidence, gather
 from shapeseek_ranker.feedback import likeness_to_marks
-from shapeseek_ranker.fusion import directness, fuse
+from shapeseek_ranker.fusion import directness, fuse, without_crowding
 from shapeseek_ranker.models import Model, Viewed
 from shapeseek_ranker.reranking import graph_gain, graph_nodes
 from shapeseek_ranker.settings import Settings
@@ -85,7 +85,8 @@ def rank(
     nodes = graph_nodes(models, question.graph_channels(settings))
     marks = _per_candidate(question.marks, candidates)
 
-    terms = fuse(evidence, settings, lean=question.lean)
+    fair = [without_crowding(each, nodes, weight=settings.crowding_weight) for each in evidence]
+    terms = fuse(fair, settings, lean=question.lean)
     if marks.any():
         terms["feedback"] = _LIKENESS_WEIGHT * likeness_to_marks(nodes, marks)
     if settings.reranking != "none":

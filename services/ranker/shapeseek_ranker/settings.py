@@ -30,6 +30,8 @@ class Settings:
     """A model seeds the graph with exp(sharpness × score)."""
     direct_weight: float = 0
     """What a unit of contour similarity is worth, beyond what freehand sketches reach."""
+    crowding_weight: float = 0
+    """How much of a model's likeness to its own neighbours comes off its fit to a mesh."""
 
 
 SETTINGS = {
@@ -47,8 +49,9 @@ SETTINGS = {
         weights={
             "sketch": {"contour": 1},
             "photo": {"words": 1},
-            "mesh": {"contour": 1, "words": 0.5},
+            "mesh": {"contour": 1, "words": 0.25},
         },
+        crowding_weight=0.2,
         direct_weight=20,
     ),
     "paper-sketch": Settings(weights={"sketch": {"contour": 1}, "mesh": {"contour": 1}}),
