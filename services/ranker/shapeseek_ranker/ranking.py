@@ -90,7 +90,8 @@ def rank(
     if marks.any():
         terms["feedback"] = _LIKENESS_WEIGHT * likeness_to_marks(nodes, marks)
     if settings.reranking != "none":
-        gain = graph_gain(_total(terms), nodes, settings, muted=marks < 0)
+        kind = question.clues[0].kind
+        gain = graph_gain(_total(terms), nodes, settings, kind=kind, muted=marks < 0)
         terms["graph"] = min(1, 1 - question.lean) * gain
 
     # What follows is true of one model and not of its neighbours, so it is not spread.

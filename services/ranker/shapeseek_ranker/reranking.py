@@ -5,11 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from shapeseek.arrays import Booleans, Floats, unit_rows
-from shapeseek.presets import Channel
+from shapeseek.presets import Channel, QueryKind
 from shapeseek_ranker.emr import anchor_graph, neighbour_graph
 from shapeseek_ranker.models import Model
 from shapeseek_ranker.settings import Settings
 
+# A model seeds the graph with exp(sharpness × score). A mesh's best matches are the most sure.
+_SHARPNESS = {"sketch": 1.2, "photo": 1.2, "text": 1.2, "mesh": 2.0}
 # Seeds weaker than e to this power would be lost in the solver's tolerance.
 _WEAKEST_SEED = -10.0
 # At 1 the ranking would be that of the spread alone. Less keeps the nearest model first more often.
@@ -28,7 +30,9 @@ def graph_nodes(models: Sequence[Model], channels: Sequence[Channel]) -> Floats:
     return unit_rows(np.hstack(blocks))
 
 
-def graph_gain(scores: Floats, nodes: Floats, settings: Settings, *, muted: Booleans) -> Floats:
+def graph_gain(
+    scores: Floats, nodes: Floats, settings: Settings, *, kind: QueryKind, muted: Booleans
+) -> Floats:
     """Give (N,): what spreading adds to each standard score. `muted` models spread nothing."""
     # In a handful of models all are each other's nearest, which says nothing of what is alike.
     nearest = min(settings.nearest, max(2, len(nodes) // 8))
@@ -36,6 +40,6 @@ def graph_gain(scores: Floats, nodes: Floats, settings: Settings, *, muted: Bool
         graph = anchor_graph(nodes, anchors=settings.anchors, nearest=nearest)
     else:
         graph = neighbour_graph(nodes, nearest=nearest)
-    seeds = np.exp(np.maximum(settings.seed_sharpness * (scores - scores.max()), _WEAKEST_SEED))
+    seeds = np.exp(np.maximum(_SHARPNESS[kind] * (scores - scores.max()), _WEAKEST_SEED))
     spread = np.maximum(graph.spread(seeds * ~muted, alpha=settings.alpha), seeds)
-    return _GRAPH_WEIGHT * np.log(spread / seeds) / settings.seed_sharpness
+    return _GRAPH_WEIGHT * np.log(spread / seeds) / _SHARPNESS[kind]

@@ -26,8 +26,6 @@ class Settings:
     nearest: int = 8
     """The anchors, or the neighbours, that each model is tied to."""
     alpha: float = 0.9
-    seed_sharpness: float = 1.2
-    """A model seeds the graph with exp(sharpness × score)."""
     direct_weight: float = 0
     """What a unit of contour similarity is worth, beyond what freehand sketches reach."""
     crowding_weight: float = 0
