@@ -13,8 +13,8 @@ _TAIL_STEP = 0.001
 
 
 def contents_needed(request: ranker_pb2.SearchRequest) -> int:
-    """One more than the hits, since the model that `like` names is left out."""
-    return (request.top or _DEFAULT_TOP) + 1
+    """More than the hits: `like` is left out, and a filter may leave out what was marked good."""
+    return (request.top or _DEFAULT_TOP) + 1 + len(request.good)
 
 
 def make_hits(
@@ -32,7 +32,7 @@ def make_hits(
     resolve = indexer_pb2.ResolveContentsRequest(contents=rows, filter=request.filter)
     entries = [e for e in indexer.ResolveContents(resolve).entries if e.name != request.like]
     hits = []
-    for entry in entries[: needed - 1]:
+    for entry in entries[: request.top or _DEFAULT_TOP]:
         row = rows[entry.content]
         hit = ranker_pb2.Hit(entry=entry, score=scores[row])
         if entry.content in ranking.candidates:

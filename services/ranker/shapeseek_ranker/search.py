@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from shapeseek.artifacts import Artifacts, current_generation
 from shapeseek.errors import ConflictError
@@ -88,7 +89,8 @@ class Searcher:
             clues=clues,
             lean=request.lean,
             merging=_MERGINGS.get(request.merging, "bayes"),
-            name_scores=first.name_scores,
+            # A longer list of names must not change the candidates' scores.
+            name_scores=dict(islice(first.name_scores.items(), settings.candidates)),
             marks=dict.fromkeys(good, 1.0) | dict.fromkeys(bad, -1.0),
             belief=belief,
         )

@@ -83,3 +83,10 @@ def test_tiny_libraries_answer_and_outlive_their_server(empty_folder, demo_model
         local.stop(empty_folder)
         monkeypatch.setattr(services, "_REATTACH_AFTER_SECONDS", 0)
         assert library.info().models == 4
+
+
+def test_a_good_hit_that_the_filter_leaves_out_costs_no_place(demo_library):
+    good = ["objects/chair-01.stl", "objects/table-01.stl"]
+    only = shapeseek.Filter(folder="parts")
+    hits = demo_library.search(like="parts/gear-01.stl", good=good, filters=only, top=3)
+    assert [hit.name.split("/")[0] for hit in hits] == ["parts"] * 3
