@@ -27,7 +27,7 @@ from shapeseek_encoder.reading.meshes import read_models
 from shapeseek_encoder.subjects import Mesh, Photo
 from shapeseek_encoder.words.channel import WordsEncoder, describe_mesh, describe_photos
 from shapeseek_encoder.words.fitting import fit_descriptors
-from shapeseek_ranker.voting import vote
+from shapeseek_ranker.voting import vote, weigh
 
 SEEDS = (0, 1, 2)
 KEYPOINTS = replace(PAPER, grid=None, image_size=256)
@@ -128,7 +128,8 @@ def _scores(runs: Sequence[Run], labels: list[str], merging: Merging) -> tuple[M
     """Leave-one-out means over the runs: of all classes, and of the untouched half."""
     untouched = sorted(set(labels))[1::2]
     queries = []
-    for models, vocabulary in runs:
+    for words, vocabulary in runs:
+        models = [weigh(each, vocabulary) for each in words]
         for query, label in enumerate(labels):
             ranking = np.argsort(-vote(models[query], models, vocabulary, merging=merging))
             relevant = np.array(labels)[ranking[ranking != query]] == label

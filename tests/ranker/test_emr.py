@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from shapeseek.arrays import unit_rows
-from shapeseek_ranker.emr import anchor_graph, anchor_weights, neighbour_graph
+from shapeseek_ranker.emr import anchor_weights, emr, manifold_ranking, most_alike
 
 
 def random_nodes(seed, count=60):
@@ -21,7 +21,8 @@ def plain_ties(nodes, anchors, nearest):
 @pytest.mark.parametrize("seed", range(3))
 def test_anchor_weights_follow_the_kernel(seed):
     nodes, anchors = random_nodes(seed), random_nodes(seed + 10, 20)
-    ties = anchor_weights(nodes, anchors, nearest=5).toarray()
+    ties = np.zeros((len(nodes), len(anchors)))
+    np.put_along_axis(ties, *anchor_weights(nodes @ anchors.T, nearest=5), axis=1)
     np.testing.assert_allclose(ties, plain_ties(nodes, anchors, 5), atol=2e-3)
 
 
@@ -32,7 +33,7 @@ def test_emr_equals_the_papers_closed_form(alpha):
     z = plain_ties(nodes, nodes, 5)
     h = z / np.sqrt(z @ z.T @ np.ones(len(z)))[:, None]
     expected = seeds - h @ np.linalg.solve(h.T @ h - np.eye(len(z)) / alpha, h.T @ seeds)
-    scores = anchor_graph(nodes, nearest=5).spread(seeds, alpha=alpha)
+    scores = emr(nodes @ nodes.T, seeds, nearest=5, alpha=alpha)
     np.testing.assert_allclose(scores, expected, rtol=0.01, atol=1e-3)
 
 
@@ -45,28 +46,33 @@ def test_manifold_ranking_equals_a_dense_solve():
     weights /= np.sqrt(np.outer(weights.sum(axis=1), weights.sum(axis=1)))
     seeds = np.eye(len(nodes))[0]
     expected = np.linalg.solve(np.eye(len(nodes)) - 0.9 * weights, seeds)
-    scores = neighbour_graph(nodes, nearest=5).spread(seeds, alpha=0.9)
+    scores = manifold_ranking(nodes @ nodes.T, seeds, nearest=5, alpha=0.9)
     np.testing.assert_allclose(scores, expected, atol=1e-4)
 
 
 def test_scores_follow_a_chain_past_a_nearer_stranger():
     chain = np.column_stack([np.arange(12.0), np.zeros(12)])
     strangers = np.array([[0, 5], [0.1, 5], [0, 5.1], [0.1, 5.1], [0.2, 5]])
-    scores = anchor_graph(np.vstack([chain, strangers]), nearest=4).spread(
-        np.eye(17)[0], alpha=0.99
-    )
+    nodes = unit_rows(np.column_stack([np.vstack([chain, strangers]), np.full(17, 50)]))
+    scores = emr(nodes @ nodes.T, np.eye(17)[0], nearest=4, alpha=0.99)
     assert scores[11] > scores[12:].max()
 
 
-def test_k_means_anchors_keep_clusters_apart():
-    nodes = np.repeat(np.eye(3) * 10, 30, axis=0) + np.random.default_rng(0).normal(size=(90, 3))
-    scores = anchor_graph(nodes, anchors=30, nearest=4).spread(np.eye(90)[40], alpha=0.9)
-    assert set(np.argsort(-scores)[:30]) == set(range(30, 60))
+def test_no_seeds_spread_nothing():
+    assert emr(np.eye(3), np.zeros(3), nearest=2, alpha=0.9).tolist() == [0, 0, 0]
 
 
-@pytest.mark.parametrize("build", [anchor_graph, neighbour_graph])
+@pytest.mark.parametrize("count", [1, 8, 40])
+def test_the_most_alike_are_those_of_a_stable_sort(count):
+    likeness = np.random.default_rng(count).integers(-5, 5, (20, 30)) / 5
+    columns, values = most_alike(likeness, count)
+    assert columns.tolist() == np.argsort(-likeness, kind="stable")[:, :count].tolist()
+    assert values.tolist() == (-np.sort(-likeness))[:, :count].tolist()
+
+
+@pytest.mark.parametrize("spread", [emr, manifold_ranking])
 @pytest.mark.parametrize("count", [1, 2, 3, 20])
-def test_identical_nodes_give_finite_scores_and_the_seed_leads(build, count):
-    scores = build(np.ones((count, 4), np.float32) / 2).spread(np.eye(count)[0], alpha=0.9)
+def test_identical_nodes_give_finite_scores_and_the_seed_leads(spread, count):
+    scores = spread(np.ones((count, count)), np.eye(count)[0], nearest=5, alpha=0.9)
     assert np.isfinite(scores).all()
     assert scores.argmax() == 0

@@ -132,5 +132,5 @@ def test_one_class_is_refused():
 def test_a_model_in_a_crowd_gives_way_to_a_lone_one_that_fits_as_well():
     nodes = np.eye(3)[[0] * 11 + [1]]
     evidence = Evidence("mesh", "contour", np.full(12, 0.7), None)
-    fair = without_crowding(evidence, nodes, weight=0.2)
+    fair = without_crowding(evidence, nodes @ nodes.T, weight=0.2)
     assert fair.similarities == pytest.approx([0.5] * 11 + [0.7])

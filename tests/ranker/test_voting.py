@@ -5,10 +5,15 @@ import pytest
 
 from shapeseek.features import Words
 from shapeseek.wire import pack_words, unpack_words
-from shapeseek_ranker.voting import node, vote
+from shapeseek_ranker import voting
 from tests.support.equation_six import reference_votes
 
 MERGINGS = ["bayes", "sum", "first", "second"]
+
+
+def vote(query, models, vocabulary, *, merging):
+    query, *models = (voting.weigh(words, vocabulary) for words in (query, *models))
+    return voting.vote(query, models, vocabulary, merging=merging)
 
 
 def words_of(features):
@@ -70,6 +75,6 @@ def test_no_words_or_no_models_score_nothing(merging):
 
 def test_nodes_compare_as_plain_addition_does():
     objects, vocabulary = random_library(0, count_power=0.5)
-    nodes = np.array([node(words, vocabulary) for words in objects])
+    nodes = np.array([voting.weigh(words, vocabulary).node for words in objects])
     expected = reference_votes(objects[0], objects, vocabulary, merging="sum")
     assert nodes @ nodes[0] == pytest.approx(expected, abs=1e-5)

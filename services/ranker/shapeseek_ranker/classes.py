@@ -108,7 +108,7 @@ class Belief:
 
     def agreement(self, contents: Sequence[str], models: Sequence[Model]) -> Floats:
         """Give (N,), from 0 up: the log of the chance that a model is of the query's class."""
-        nodes = graph_nodes(models, [self.classes.channel])
+        nodes = graph_nodes(models, self.classes.channel)
         if not nodes.size:
             return np.zeros(len(models))
         same_class = self.classes.of_models(contents, nodes) @ self.probabilities

@@ -5,97 +5,94 @@ ranking joins each node to its nearest neighbours. EMR ties each node to its nea
 that S = HHᵀ for a sparse H.
 
 Departures from Xu et al.: the nodes are one search's candidates, so a model counts as soon as it
-is added; and conjugate gradients replace the frozen inverse, which would cost more to build.
+is added. They are fewer than the 1,000 anchors, so each is an anchor. Conjugate gradients replace
+the frozen inverse, which would cost more to build.
 """
 
-import warnings
-from dataclasses import dataclass
-
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import LinearOperator, aslinearoperator, cg
+from numba import njit
 
 from shapeseek.arrays import Floats, Integers
 
-
-@dataclass(frozen=True)
-class Graph:
-    """Holds S, (N, N), symmetric, with eigenvalues of at most 1."""
-
-    weights: LinearOperator
-
-    def spread(self, seeds: Floats, *, alpha: float) -> Floats:
-        """Solve (I − αS) f = seeds, both (N,)."""
-        system = LinearOperator(
-            self.weights.shape, lambda f: f - alpha * self.weights.matvec(f), dtype=float
-        )
-        return cg(system, seeds.astype(float), rtol=1e-5)[0]
+_TOLERANCE = 1e-5
 
 
-def anchor_graph(nodes: Floats, *, anchors: int = 1000, nearest: int = 5) -> Graph:
-    """Build EMR's graph on (N, G) nodes. With no more nodes than anchors, each is an anchor."""
-    ties = anchor_weights(nodes, _choose_anchors(nodes, anchors), nearest=nearest)
-    degrees = ties @ ties.sum(axis=0)
-    factor = sparse.diags_array(degrees**-0.5) @ ties
-    transposed = factor.T.tocsr()
-    shape = (len(nodes), len(nodes))
-    return Graph(LinearOperator(shape, lambda f: factor @ (transposed @ f), dtype=float))
+def emr(likeness: Floats, seeds: Floats, *, nearest: int, alpha: float) -> Floats:
+    """Spread seeds (N,), given the cosines (N, A) between nodes and anchors."""
+    anchors, ties = anchor_weights(likeness, nearest=nearest)
+    degrees = (ties * np.bincount(anchors.ravel(), ties.ravel())[anchors]).sum(axis=1)
+    return _solve(anchors, ties / np.sqrt(degrees)[:, None], seeds.astype(float), alpha)
 
 
-def anchor_weights(nodes: Floats, anchors: Floats, *, nearest: int) -> sparse.csr_array:
-    """Give Z, (N, A): each node's weights on its nearest anchors, which sum to 1."""
-    columns, squared = _nearest(nodes, anchors, nearest)
-    weights = epanechnikov(squared)
-    return _sparse_rows(weights / weights.sum(axis=1, keepdims=True), columns, len(anchors))
-
-
-def neighbour_graph(nodes: Floats, *, nearest: int = 5) -> Graph:
-    """Build exact manifold ranking's graph: Gaussian weights between nearest neighbours."""
-    columns, squared = _nearest(nodes, nodes, nearest + 1)
-    weights = np.exp(-squared / max(float(squared[:, -1].mean()), 1e-9))
-    weights[columns == np.arange(len(nodes))[:, None]] = 0
-    edges = _sparse_rows(weights, columns, len(nodes))
-    edges = edges.maximum(edges.T)
-    scale = sparse.diags_array(np.maximum(edges.sum(axis=1), 1e-12) ** -0.5)
-    return Graph(aslinearoperator(scale @ edges @ scale))
-
-
-def epanechnikov(squared: Floats) -> Floats:
-    """Weigh rows of ascending squared distances by 0.75·(1 − (d / d_s)²), d_s being the last."""
+def anchor_weights(likeness: Floats, *, nearest: int) -> tuple[Integers, Floats]:
+    """Give Z as each node's nearest anchors and its weights on them, both (N, nearest)."""
+    anchors, squared = _nearest(likeness, nearest)
     # The margin keeps a row of equal distances, as among duplicates, from weighing nothing.
-    return 0.75 * (1 - squared / (squared[..., -1:] * (1 + 1e-4) + 1e-5))
+    epanechnikov = 1 - squared / (squared[:, -1:] * (1 + 1e-4) + 1e-5)
+    return anchors, epanechnikov / epanechnikov.sum(axis=1, keepdims=True)
 
 
-def _choose_anchors(nodes: Floats, count: int) -> Floats:
-    if len(nodes) <= count:
-        return nodes
-    from sklearn.cluster import KMeans
-    from sklearn.exceptions import ConvergenceWarning
-
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return (
-            KMeans(count, init="random", max_iter=10, n_init=1, random_state=0)
-            .fit(nodes)
-            .cluster_centers_
-        )
+def manifold_ranking(likeness: Floats, seeds: Floats, *, nearest: int, alpha: float) -> Floats:
+    """Spread seeds (N,) exactly, over Gaussian weights between nodes with cosines (N, N)."""
+    neighbours, squared = _nearest(likeness, nearest + 1)
+    edges = np.zeros(likeness.shape)
+    reach = max(float(squared[:, -1].mean()), 1e-9)
+    np.put_along_axis(edges, neighbours, np.exp(-squared / reach), axis=1)
+    np.fill_diagonal(edges, 0)
+    edges = np.maximum(edges, edges.T)
+    scale = np.maximum(edges.sum(axis=1), 1e-12) ** -0.5
+    return np.linalg.solve(np.eye(len(edges)) - alpha * edges * np.outer(scale, scale), seeds)
 
 
-def _nearest(nodes: Floats, targets: Floats, count: int) -> tuple[Integers, Floats]:
-    """Give each node's nearest targets and their squared distances, both (N, count), ascending."""
-    count = min(count, len(targets))
-    squared = nodes @ targets.T
-    squared *= -2
-    squared += np.einsum("ij,ij->i", targets, targets)
-    columns = np.argpartition(squared, count - 1, axis=1)[:, :count]
-    squared = np.take_along_axis(squared, columns, axis=1)
-    squared += np.einsum("ij,ij->i", nodes, nodes)[:, None]
-    order = np.argsort(squared, axis=1)
-    return (
-        np.take_along_axis(columns, order, axis=1),
-        np.take_along_axis(np.maximum(squared, 0), order, axis=1).astype(float),
-    )
+def _nearest(likeness: Floats, count: int) -> tuple[Integers, Floats]:
+    """Give each row's nearest columns and their squared distances, both (N, count), ascending."""
+    columns, cosines = most_alike(likeness, count)
+    return columns, np.maximum(2 - 2 * cosines, 0)
 
 
-def _sparse_rows(values: Floats, columns: Integers, width: int) -> sparse.csr_array:
-    starts = np.arange(len(values) + 1) * values.shape[1]
-    return sparse.csr_array((values.ravel(), columns.ravel(), starts), shape=(len(values), width))
+@njit(cache=True, nogil=True)
+def most_alike(likeness: Floats, count: int) -> tuple[Integers, Floats]:
+    """Give the columns and values, both (N, count), of each row's largest values, descending."""
+    count = min(count, likeness.shape[1])
+    columns = np.zeros((len(likeness), count), np.int64)
+    values = np.full((len(likeness), count), -np.inf)
+    for row in range(len(likeness)):
+        least = -np.inf
+        for column in range(likeness.shape[1]):
+            value = likeness[row, column]
+            if value > least:
+                place = count - 1
+                while place and values[row, place - 1] < value:
+                    values[row, place] = values[row, place - 1]
+                    columns[row, place] = columns[row, place - 1]
+                    place -= 1
+                values[row, place], columns[row, place] = value, column
+                least = values[row, count - 1]
+    return columns, values
+
+
+@njit(cache=True, nogil=True)
+def _solve(anchors: Integers, factor: Floats, seeds: Floats, alpha: float) -> Floats:
+    """Solve (I − αHHᵀ) f = seeds. Compiled, as each step takes only microseconds."""
+    scores, residual, direction = np.zeros_like(seeds), seeds.copy(), seeds.copy()
+    error = (residual**2).sum()
+    enough = _TOLERANCE**2 * error
+    while error > enough:
+        applied = direction - alpha * _through_anchors(anchors, factor, direction)
+        step = error / (direction * applied).sum()
+        scores += step * direction
+        residual -= step * applied
+        error, previous = (residual**2).sum(), error
+        direction = residual + error / previous * direction
+    return scores
+
+
+@njit(cache=True, nogil=True)
+def _through_anchors(anchors: Integers, factor: Floats, scores: Floats) -> Floats:
+    """Give HHᵀ scores, where row n of H has `factor[n]` in the columns `anchors[n]`."""
+    gathered, spread = np.zeros(anchors.max() + 1), np.zeros_like(scores)
+    for node, tie in np.ndindex(anchors.shape):
+        gathered[anchors[node, tie]] += factor[node, tie] * scores[node]
+    for node, tie in np.ndindex(anchors.shape):
+        spread[node] += factor[node, tie] * gathered[anchors[node, tie]]
+    return spread

@@ -11,8 +11,8 @@ from shapeseek.presets import Channel, QueryKind
 from shapeseek.vocabulary import Vocabulary
 from shapeseek_ranker.alignment import align
 from shapeseek_ranker.clues import Clue
-from shapeseek_ranker.models import Model, Viewed, Worded
-from shapeseek_ranker.voting import vote
+from shapeseek_ranker.models import Model, Viewed
+from shapeseek_ranker.voting import WeighedWords, vote, weigh
 
 _WHOLE_SHARE = 0.8
 
@@ -42,8 +42,9 @@ def gather(
         query = getattr(clue.features, channel)
         similarities, views = np.full(len(models), np.nan), None
         if channel == "words":
-            words = [part.words for part in parts if isinstance(part, Worded)]
-            similarities[having] = vote(query, words, vocabulary.arrays["words"], merging=merging)
+            arrays = vocabulary.arrays["words"]
+            words = [part for part in parts if isinstance(part, WeighedWords)]
+            similarities[having] = vote(weigh(query, arrays), words, arrays, merging=merging)
         else:
             stored = [part.views for part in parts if isinstance(part, Viewed)]
             views = np.zeros(len(models), int)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from shapeseek.arrays import Floats
+from shapeseek_ranker.emr import most_alike
 from shapeseek_ranker.evidence import Evidence
 from shapeseek_ranker.settings import Settings
 
@@ -34,18 +35,18 @@ def fuse(evidence: Sequence[Evidence], settings: Settings, *, lean: float) -> di
     return {channel: term / deviation for channel, term in terms.items()}
 
 
-def without_crowding(evidence: Evidence, nodes: Floats, *, weight: float) -> Evidence:
+def without_crowding(evidence: Evidence, likeness: Floats, *, weight: float) -> Evidence:
     """Discount models that resemble many others, as they also resemble meshes of other kinds.
 
-    This is the local scaling of Conneau et al. 2018, over the candidates' nodes (N, G).
+    This is the local scaling of Conneau et al. 2018, over the candidates' cosines (N, N).
     """
     if (
         not weight
         or (evidence.kind, evidence.channel) != ("mesh", "contour")
-        or len(nodes) <= _CROWD
+        or len(likeness) <= _CROWD
     ):
         return evidence
-    crowding = np.sort(nodes @ nodes.T)[:, -_CROWD - 1 : -1].mean(axis=1)
+    crowding = most_alike(likeness, _CROWD + 1)[1][:, 1:].mean(axis=1)
     return replace(evidence, similarities=evidence.similarities - weight * crowding)
 
 

@@ -8,14 +8,13 @@ from typing import TypeAlias
 from cachetools import LRUCache
 
 from shapeseek.arrays import Floats, Integers
-from shapeseek.features import Words
 from shapeseek.limits import MEBIBYTE
 from shapeseek.presets import Channel
 from shapeseek.v1 import features_pb2, indexer_pb2, indexer_pb2_grpc, library_pb2
 from shapeseek.vocabulary import Vocabulary
 from shapeseek.wire import CHANNEL_NUMBERS, pack_camera, unpack_tensor, unpack_vectors, unpack_words
-from shapeseek_ranker import voting
 from shapeseek_ranker.alignment import StoredViews
+from shapeseek_ranker.voting import WeighedWords, weigh
 
 _CACHE_BYTES = 512 * MEBIBYTE
 _OVERHEAD_BYTES = 1024
@@ -38,16 +37,8 @@ class Viewed:
         return None if self.photos is None else library_pb2.View(photo=self.photos[row])
 
 
-@dataclass(frozen=True, slots=True)
-class Worded:
-    """A model in the words channel."""
-
-    node: Floats
-    words: Words
-
-
 # One model. It lacks the channels that cannot describe it, as a view set lacks contours.
-Model: TypeAlias = Mapping[Channel, Viewed | Worded]
+Model: TypeAlias = Mapping[Channel, Viewed | WeighedWords]
 
 
 class ModelCache:
@@ -81,7 +72,7 @@ def model_from(
     features: features_pb2.Features, channels: Sequence[Channel], vocabulary: Vocabulary
 ) -> Model:
     return {
-        channel: _worded(features.words, vocabulary)
+        channel: weigh(unpack_words(features.words), vocabulary.arrays["words"])
         if channel == "words"
         else _viewed(getattr(features, channel))
         for channel in channels
@@ -98,15 +89,10 @@ def _viewed(views: features_pb2.ViewVectors) -> Viewed:
     )
 
 
-def _worded(message: features_pb2.Words, vocabulary: Vocabulary) -> Worded:
-    words = unpack_words(message)
-    return Worded(voting.node(words, vocabulary.arrays["words"]), words)
-
-
 def _size(model: Model) -> int:
     return sum(
         _OVERHEAD_BYTES
         + each.node.nbytes
-        + (each.views.values.nbytes if isinstance(each, Viewed) else 2 * each.words.pairs.nbytes)
+        + (each.views.values.nbytes if isinstance(each, Viewed) else 2 * each.shares.nbytes)
         for each in model.values()
     )

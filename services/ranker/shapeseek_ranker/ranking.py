@@ -16,7 +16,7 @@ from shapeseek_ranker.evidence import Evidence, gather
 from shapeseek_ranker.feedback import likeness_to_marks
 from shapeseek_ranker.fusion import directness, fuse, without_crowding
 from shapeseek_ranker.models import Model, Viewed
-from shapeseek_ranker.reranking import graph_gain, graph_nodes
+from shapeseek_ranker.reranking import graph_gain, mutual_likeness
 from shapeseek_ranker.settings import Settings
 
 # In standard scores.
@@ -82,16 +82,16 @@ def rank(
         for clue in question.clues
         for each in gather(clue, models, vocabulary, keep=settings.keep, merging=question.merging)
     ]
-    nodes = graph_nodes(models, question.graph_channels(settings))
+    likeness = mutual_likeness(models, question.graph_channels(settings))
     marks = _per_candidate(question.marks, candidates)
 
-    fair = [without_crowding(each, nodes, weight=settings.crowding_weight) for each in evidence]
+    fair = [without_crowding(each, likeness, weight=settings.crowding_weight) for each in evidence]
     terms = fuse(fair, settings, lean=question.lean)
     if marks.any():
-        terms["feedback"] = _LIKENESS_WEIGHT * likeness_to_marks(nodes, marks)
+        terms["feedback"] = _LIKENESS_WEIGHT * likeness_to_marks(likeness, marks)
     if settings.reranking != "none":
         kind = question.clues[0].kind
-        gain = graph_gain(_total(terms), nodes, settings, kind=kind, muted=marks < 0)
+        gain = graph_gain(_total(terms), likeness, settings, kind=kind, muted=marks < 0)
         terms["graph"] = min(1, 1 - question.lean) * gain
 
     # What follows is true of one model and not of its neighbours, so it is not spread.

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from shapeseek.arrays import Booleans, Floats, unit_rows
+from shapeseek.arrays import Booleans, Floats
 from shapeseek.presets import Channel, QueryKind
-from shapeseek_ranker.emr import anchor_graph, neighbour_graph
+from shapeseek_ranker.emr import emr, manifold_ranking
 from shapeseek_ranker.models import Model
 from shapeseek_ranker.settings import Settings
 
@@ -18,28 +18,32 @@ _WEAKEST_SEED = -10.0
 _GRAPH_WEIGHT = 0.9
 
 
-def graph_nodes(models: Sequence[Model], channels: Sequence[Channel]) -> Floats:
-    """Give a unit vector (N, G) for each model: its channels' nodes, side by side."""
-    blocks = [np.zeros((len(models), 0), np.float32)]
+def graph_nodes(models: Sequence[Model], channel: Channel) -> Floats:
+    """Give each model's node (N, G) in a channel, or zeros if it lacks the channel."""
+    blank = next((np.zeros_like(m[channel].node) for m in models if channel in m), np.zeros(0))
+    return np.array([m[channel].node if channel in m else blank for m in models], np.float32)
+
+
+def mutual_likeness(models: Sequence[Model], channels: Sequence[Channel]) -> Floats:
+    """Give the cosines (N, N) between models, each taken as its channels' nodes side by side."""
+    likeness = np.zeros((len(models), len(models)), np.float32)
     for channel in channels:
-        nodes = {row: model[channel].node for row, model in enumerate(models) if channel in model}
-        if nodes:
-            block = np.zeros((len(models), len(next(iter(nodes.values())))), np.float32)
-            block[list(nodes)] = list(nodes.values())
-            blocks.append(block)
-    return unit_rows(np.hstack(blocks))
+        nodes = graph_nodes(models, channel)
+        likeness += nodes @ nodes.T
+    scales = np.maximum(likeness.diagonal(), 1e-12) ** -0.5
+    likeness *= scales
+    likeness *= scales[:, None]
+    np.fill_diagonal(likeness, 1)
+    return likeness
 
 
 def graph_gain(
-    scores: Floats, nodes: Floats, settings: Settings, *, kind: QueryKind, muted: Booleans
+    scores: Floats, likeness: Floats, settings: Settings, *, kind: QueryKind, muted: Booleans
 ) -> Floats:
     """Give (N,): what spreading adds to each standard score. `muted` models spread nothing."""
     # In a handful of models all are each other's nearest, which says nothing of what is alike.
-    nearest = min(settings.nearest, max(2, len(nodes) // 8))
-    if settings.reranking == "emr":
-        graph = anchor_graph(nodes, anchors=settings.anchors, nearest=nearest)
-    else:
-        graph = neighbour_graph(nodes, nearest=nearest)
+    nearest = min(settings.nearest, max(2, len(scores) // 8))
     seeds = np.exp(np.maximum(_SHARPNESS[kind] * (scores - scores.max()), _WEAKEST_SEED))
-    spread = np.maximum(graph.spread(seeds * ~muted, alpha=settings.alpha), seeds)
-    return _GRAPH_WEIGHT * np.log(spread / seeds) / _SHARPNESS[kind]
+    method = emr if settings.reranking == "emr" else manifold_ranking
+    spread = method(likeness, seeds * ~muted, nearest=nearest, alpha=settings.alpha)
+    return _GRAPH_WEIGHT * np.log(np.maximum(spread, seeds) / seeds) / _SHARPNESS[kind]

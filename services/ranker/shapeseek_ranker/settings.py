@@ -22,7 +22,6 @@ class Settings:
     keep: float = 0.2
     """The share of a model's views that alignment keeps."""
     reranking: Reranking = "emr"
-    anchors: int = 1000
     nearest: int = 8
     """The anchors, or the neighbours, that each model is tied to."""
     alpha: float = 0.9

@@ -5,16 +5,18 @@ one list gets that list's vote. A feature in both gets w times both votes, where
 
     w = 1 / (1 + r / t₂ · log(N·c)),    r = |A∩B| / |A∪B|,    t₂ = slope · r + intercept.
 
-No feature is visited: adding both lists' votes is a dot product of word histograms, and the excess
-(1 − w) that this gives the intersection follows from the counts of each pair of words.
+Features that share both their words vote together: each pair of words gets both lists' votes, less
+the excess (1 − w) if the query has that very pair.
 
 Departures: the lists and N are those of the candidates, not of the library. The paper gives no
 weights for votes; here a word's vote is its IDF squared, and scores are normalised for length.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
 
 from shapeseek.arrays import Arrays, Floats, Integers, unit_rows
 from shapeseek.features import Words
@@ -23,27 +25,56 @@ from shapeseek.tfidf import tf_idf, word_counts
 
 _FALSE_MATCH_FACTOR = 30  # Zheng et al.'s c
 _LEAST_SECOND_TERM = 0.01
-_CODEBOOKS = {"bayes": slice(2), "sum": slice(2), "first": slice(1), "second": slice(1, 2)}
+_CODEBOOKS = {"bayes": (1, 1), "sum": (1, 1), "first": (1, 0), "second": (0, 1)}
 
 
-def vote(query: Words, models: Sequence[Words], vocabulary: Arrays, *, merging: Merging) -> Floats:
+@dataclass(frozen=True, slots=True)
+class WeighedWords:
+    """A model's words as the vote needs them.
+
+    Attributes:
+        node: (2K,), the weights of both codebooks' words as one unit vector.
+        pairs: (P, 2) and `counts` (P,), as in `Words`.
+        shares: (P, 2), what each pair gives to the weight in `node` of each of its words.
+        energies: (2,), each codebook's part of the squared length of `node`.
+    """
+
+    node: Floats
+    pairs: Integers
+    counts: Integers
+    shares: Floats
+    energies: Floats
+
+
+def weigh(words: Words, vocabulary: Arrays) -> WeighedWords:
+    histograms = word_counts(words.pairs, words.counts, vocabulary["idf"].shape[1])
+    node = unit_rows(tf_idf(histograms, vocabulary).ravel()).astype(np.float32)
+    weights = node.reshape(2, -1)
+    shares = (weights / np.maximum(histograms, 1))[[0, 1], words.pairs] * words.counts[:, None]
+    pairs, counts = words.pairs.astype(np.uint16), words.counts.astype(np.uint32)
+    return WeighedWords(node, pairs, counts, shares.astype(np.float32), (weights**2).sum(axis=1))
+
+
+def vote(
+    query: WeighedWords, models: Sequence[WeighedWords], vocabulary: Arrays, *, merging: Merging
+) -> Floats:
     """Score each model, (N,) from 0 to 1. Except under "bayes", a score is a cosine."""
     if not models:
         return np.zeros(0)
-    everyone = [query, *models]
-    histograms = np.array([_histogram(words, vocabulary) for words in everyone])
-    weights = tf_idf(histograms, vocabulary)
-    vectors = weights[:, _CODEBOOKS[merging]].reshape(len(everyone), -1)
-    votes = (vectors[1:] @ vectors[0]).astype(float)
+    used = np.array(_CODEBOOKS[merging], np.float32)
+    offers = query.node.reshape(2, -1) * used[:, None]
+    pairs = np.concatenate([model.pairs for model in models])
+    counts = np.concatenate([model.counts for model in models])
+    rows, overlap = _hit_lists(query.pairs, pairs, counts, offers.shape[1])
+    excess = np.zeros((1 + len(query.pairs), 2), np.float32)
     if merging == "bayes":
-        votes -= _excess_votes(query, models, histograms, weights, vocabulary)
-    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-    return votes / np.maximum(lengths[0] * lengths[1:], 1e-12)
-
-
-def node(words: Words, vocabulary: Arrays) -> Floats:
-    """The model as one unit vector (2K,), for the EMR graph."""
-    return unit_rows(tf_idf(_histogram(words, vocabulary), vocabulary).ravel())
+        trust = match_probability(overlap, vocabulary["second_term"], models=len(models))
+        excess[1:] = query.shares * (1 - trust)[:, None]
+    shares = np.concatenate([model.shares for model in models])
+    starts = np.cumsum([0] + [len(model.pairs) for model in models])
+    votes = _count_votes(offers, excess, pairs, rows, shares, starts)
+    energies = np.array([model.energies for model in models]) @ used
+    return votes / np.maximum(np.sqrt(energies * (query.energies @ used)), 1e-12)
 
 
 def match_probability(overlap: Floats, second_term: Floats, *, models: int) -> Floats:
@@ -52,38 +83,54 @@ def match_probability(overlap: Floats, second_term: Floats, *, models: int) -> F
     return 1 / (1 + overlap / true_overlap * np.log(models * _FALSE_MATCH_FACTOR))
 
 
-def _histogram(words: Words, vocabulary: Arrays) -> Floats:
-    return word_counts(words.pairs, words.counts, vocabulary["idf"].shape[1])
+@njit(cache=True, nogil=True)
+def _hit_lists(
+    asked: Integers, pairs: Integers, counts: Integers, size: int
+) -> tuple[Integers, Floats]:
+    """Give the row in `asked` (Q, 2) of each of `pairs`, from 1 or else 0, and each row's r."""
+    # The query's words are numbered anew, from 1, so that its table of pairs fits in the cache.
+    first, second = _numbered(asked[:, 0], size), _numbered(asked[:, 1], size)
+    table = np.zeros((first.max() + 1, second.max() + 1), np.uint32)
+    for row in range(len(asked)):
+        table[first[asked[row, 0]], second[asked[row, 1]]] = row + 1
+    rows = np.empty(len(pairs), np.uint32)
+    in_first, in_second, in_both = np.zeros(size), np.zeros(size), np.zeros(len(asked) + 1)
+    for pair in range(len(pairs)):
+        a, b = pairs[pair, 0], pairs[pair, 1]
+        rows[pair] = table[first[a], second[b]]
+        in_first[a] += counts[pair]
+        in_second[b] += counts[pair]
+        in_both[rows[pair]] += counts[pair]
+    in_either = in_first[asked[:, 0]] + in_second[asked[:, 1]] - in_both[1:]
+    return rows, in_both[1:] / np.maximum(in_either, 1)
 
 
-def _excess_votes(
-    query: Words, models: Sequence[Words], histograms: Floats, weights: Floats, vocabulary: Arrays
+@njit(cache=True, nogil=True)
+def _numbered(words: Integers, size: int) -> Integers:
+    numbers, count = np.zeros(size, np.uint16), 0
+    for word in words:
+        if not numbers[word]:
+            count += 1
+            numbers[word] = count
+    return numbers
+
+
+@njit(cache=True, nogil=True)
+def _count_votes(
+    offers: Floats,
+    excess: Floats,
+    pairs: Integers,
+    rows: Integers,
+    shares: Floats,
+    starts: Integers,
 ) -> Floats:
-    """(N,): what plain addition gives too much. Row 0 of the (1 + N, 2, K) arrays is the query."""
-    model, pair, counts = _shared_pairs(query, models, histograms.shape[2])
-    in_both = np.bincount(pair, counts, len(query.pairs))
-    in_each = histograms[1:].sum(axis=0)[[0, 1], query.pairs]
-    overlap = in_both / np.maximum(in_each.sum(axis=1) - in_both, 1)
-    excess = 1 - match_probability(overlap, vocabulary["second_term"], models=len(models))
-
-    def feature_weights(rows: Integers | int, pairs: Integers) -> Floats:
-        return weights[rows, [0, 1], pairs] / histograms[rows, [0, 1], pairs]
-
-    offered = feature_weights(0, query.pairs) * (query.counts * excess)[:, None]
-    taken = feature_weights(1 + model[:, None], query.pairs[pair])
-    votes = np.einsum("ij,ij->i", offered[pair], taken) * counts
-    return np.bincount(model, votes, len(models)).astype(float)
-
-
-def _shared_pairs(
-    query: Words, models: Sequence[Words], size: int
-) -> tuple[Integers, Integers, Integers]:
-    """For each pair that a model shares with the query: the model, the query's row, the count."""
-    rows = np.zeros((size, size), np.min_scalar_type(len(query.pairs)))
-    rows[query.pairs[:, 0], query.pairs[:, 1]] = 1 + np.arange(len(query.pairs))
-    pairs = np.concatenate([model.pairs for model in models])
-    found = rows.take(pairs[:, 0].astype(np.int32) * size + pairs[:, 1])
-    shared = np.flatnonzero(found > 0)
-    ends = np.cumsum([len(model.pairs) for model in models])
-    counts = np.concatenate([model.counts for model in models])
-    return np.searchsorted(ends, shared, side="right"), found[shared] - 1, counts[shared]
+    """Add up (N,) the votes of the pairs, of which model n has starts[n] to starts[n + 1]."""
+    votes = np.zeros(len(starts) - 1)
+    for model in range(len(votes)):
+        total = 0.0
+        for pair in range(np.uint64(starts[model]), np.uint64(starts[model + 1])):
+            first = offers[0, pairs[pair, 0]] - excess[rows[pair], 0]
+            second = offers[1, pairs[pair, 1]] - excess[rows[pair], 1]
+            total += first * shares[pair, 0] + second * shares[pair, 1]
+        votes[model] = total
+    return votes

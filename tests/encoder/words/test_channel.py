@@ -15,7 +15,7 @@ from shapeseek_encoder.rendering.shading import shade
 from shapeseek_encoder.subjects import Mesh, Photo
 from shapeseek_encoder.words.background import guess_mask
 from shapeseek_encoder.words.channel import WordsEncoder
-from shapeseek_ranker.voting import node, vote
+from shapeseek_ranker.voting import vote, weigh
 from tests.support.shapes import disguised, lump, prepared
 
 VOCABULARY = load_arrays((files("shapeseek_encoder") / "vocabularies" / "words.npz").read_bytes())
@@ -40,7 +40,7 @@ def photograph(mesh, azimuth=40, elevation=15):
 
 
 def likeness(one, other):
-    return float(node(one, VOCABULARY) @ node(other, VOCABULARY))
+    return float(weigh(one, VOCABULARY).node @ weigh(other, VOCABULARY).node)
 
 
 def words_of(*photos):
@@ -48,6 +48,7 @@ def words_of(*photos):
 
 
 def best(query, models):
+    query, *models = (weigh(words, VOCABULARY) for words in (query, *models))
     return int(vote(query, models, VOCABULARY, merging="bayes").argmax())
 
 
@@ -79,7 +80,7 @@ def test_one_photo_finds_its_mesh(meshes, models):
 
 def test_terms_are_the_heaviest_words_of_the_node(models):
     words = models[0]
-    weights = node(words, VOCABULARY).reshape(2, -1)
+    weights = weigh(words, VOCABULARY).node.reshape(2, -1)
     chosen = weights[tuple(words.terms.T)]
     assert chosen == pytest.approx(np.sort(weights, axis=None)[::-1][:256])
     assert words.weights == pytest.approx(chosen / np.linalg.norm(chosen), rel=1e-5)

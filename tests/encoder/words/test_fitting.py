@@ -14,7 +14,7 @@ from shapeseek_encoder.subjects import Photo
 from shapeseek_encoder.words.channel import WordsEncoder
 from shapeseek_encoder.words.codebooks import Quantiser
 from shapeseek_encoder.words.fitting import fit, fit_descriptors, fit_second_term, true_matches
-from shapeseek_ranker.voting import vote
+from shapeseek_ranker.voting import vote, weigh
 from tests.support.shapes import lump, prepared
 
 SMALL = replace(PAPER, codebook_size=100)
@@ -37,8 +37,9 @@ def test_a_fitted_vocabulary_finds_objects_from_new_sides(parameters):
     view_sets = [photographs(shape, range(0, 360, 30)) for shape in shapes]
     vocabulary = fit(parameters, view_sets=view_sets, seed=0)
     encoder = WordsEncoder(parameters, vocabulary)
-    models = [encoder.encode_photos(photos)[0] for photos in view_sets]
+    models = [weigh(encoder.encode_photos(photos)[0], vocabulary) for photos in view_sets]
     queries = [encoder.encode_photos(photographs(shape, [45, 165]))[0] for shape in shapes]
+    queries = [weigh(query, vocabulary) for query in queries]
     assert [vote(q, models, vocabulary, merging="bayes").argmax() for q in queries] == [0, 1, 2]
 
 
