@@ -12,6 +12,7 @@ from shapeseek.v1 import encoder_pb2 as messages
 from shapeseek.v1 import encoder_pb2_grpc, indexer_pb2_grpc
 from shapeseek.vocabulary import Vocabulary
 from shapeseek_encoder import jobs
+from shapeseek_encoder.allocator import keep_freed_memory
 from shapeseek_encoder.channels import Channels
 from shapeseek_encoder.queries import QueryEncoder, practice_sketch
 from shapeseek_encoder.vocabularies import make_vocabulary
@@ -24,6 +25,7 @@ class EncoderService(encoder_pb2_grpc.EncoderServiceServicer):
     """Bulk work and the files of searches have separate workers, so neither waits for the other."""
 
     def __init__(self, indexer: indexer_pb2_grpc.IndexerServiceStub) -> None:
+        keep_freed_memory()
         self._indexer = indexer
         self._bulk = Workers()
         self._interactive = Workers(min(self._bulk.count, 2))

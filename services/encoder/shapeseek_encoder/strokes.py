@@ -14,15 +14,31 @@ _WIDEST_PEN = 0.08  # Of the frame. Anything wider is a filled area, and stays o
 
 def normalise_strokes(ink: Floats, *, size: int, width: int) -> Floats:
     """Redraw ink (H, W) as (size, size), framed like a rendered view, with strokes `width` wide."""
-    if not ink.max() > 0:
+    darkest = ink.max()
+    if not darkest > 0:
         raise InvalidInputError("the sketch is blank")
-    strokes = _fit_to_frame((ink > _INK_LEVEL * ink.max()).view(np.uint8), size)
+    strokes = _fit_to_frame((ink > _INK_LEVEL * darkest).view(np.uint8), size)
     _thin(strokes, round(min(_pen_width(strokes), _WIDEST_PEN * size) / 2))
     if width == 1:
         return strokes.astype(np.float32)
     # A disc of even width has no centre pixel, so the edge is feathered instead.
-    distance = cv2.distanceTransform(1 - strokes, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-    return np.clip((width + 1) / 2 - distance, 0, 1)
+    distances = np.hypot(*np.ogrid[-width : width + 1, -width : width + 1])
+    nib = np.clip((width + 1) / 2 - distances, 0, 1).astype(np.float32)
+    return _stamp(strokes, nib)[width:-width, width:-width]
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _stamp(strokes: Pixels, nib: Floats) -> Floats:
+    """Press a square nib on each pixel of the strokes. The result has a margin of its radius."""
+    side = len(nib)
+    ink = np.zeros((len(strokes) + side - 1, len(strokes) + side - 1), np.float32)
+    for row in range(len(strokes)):
+        for column in range(len(strokes)):
+            if strokes[row, column]:
+                for y in range(side):
+                    for x in range(side):
+                        ink[row + y, column + x] = max(ink[row + y, column + x], nib[y, x])
+    return ink
 
 
 def _fit_to_frame(strokes: Pixels, size: int) -> Pixels:

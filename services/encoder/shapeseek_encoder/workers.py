@@ -17,6 +17,7 @@ import psutil
 
 from shapeseek.errors import InvalidInputError, UnavailableError
 from shapeseek.limits import GIBIBYTE, MAX_WORKER_BYTES, MAX_WORKER_SECONDS, MEBIBYTE
+from shapeseek_encoder.allocator import keep_freed_memory
 
 Result = TypeVar("Result")
 
@@ -178,6 +179,7 @@ def _set_up_process() -> None:
 
     threadpool_limits(1)
     cv2.setNumThreads(1)
+    keep_freed_memory()
     if sys.platform == "win32":
         psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
     else:

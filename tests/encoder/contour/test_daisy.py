@@ -14,10 +14,6 @@ def scribble():
     return cv2.polylines(np.zeros((160, 160), np.float32), [corners], False, 1)
 
 
-def grid(start, stop, step):
-    return np.mgrid[start:stop:step, start:stop:step].reshape(2, -1).T.copy()
-
-
 def von_mises_maps(image, bins):
     """The orientation maps that scikit-image starts from, in place of the paper's equation 1."""
     across, down = np.diff(image, axis=1, append=0), np.diff(image, axis=0, append=0)
@@ -30,8 +26,8 @@ def von_mises_maps(image, bins):
 )
 def test_smoothing_and_layout_match_scikit_image(radius, rings, points, bins):
     expected = daisy(scribble(), 8, radius, rings, points, bins, normalization="off")
-    maps, centres = von_mises_maps(scribble(), bins), grid(radius, 160 - radius, 8)
-    found = sample_daisy(maps, centres, radius=radius, rings=rings, points=points)
+    maps, along = von_mises_maps(scribble(), bins).swapaxes(1, 2), range(radius, 160 - radius, 8)
+    found = sample_daisy(maps, along, radius=radius, rings=rings, points=points).T
     np.testing.assert_allclose(found, expected.reshape(found.shape), atol=1e-3 * expected.max())
 
 
@@ -40,7 +36,7 @@ def test_whole_descriptors_on_cells_are_close_to_scikit_images():
     expected = daisy(smooth[2:, 2:], 8, 24, 3, 8, 8, normalization="off")
     expected = np.roll(expected.reshape(-1, 25, 8), 4, axis=2).reshape(-1, 200)  # Starts at −π.
     maps = orientation_maps(scribble(), bins=8, signed=True, cell=4)
-    found = sample_daisy(maps, grid(6, 34, 2), radius=6, rings=3, points=8)
+    found = sample_daisy(maps, range(6, 34, 2), radius=6, rings=3, points=8).T
     inked = expected.sum(axis=1) > 0.15 * expected.sum(axis=1).max()
     assert (unit_rows(found) * unit_rows(expected)).sum(axis=1)[inked].mean() > 0.97
 
@@ -53,6 +49,6 @@ def test_orientation_maps_follow_equation_1(signed):
     )
     angles = np.arctan2(down, across)[..., None] * (1 if signed else 2) - np.arange(6) * np.pi / 3
     maps = np.hypot(across, down)[..., None] * np.maximum(np.cos(angles), 0)
-    expected = maps.reshape(40, 4, 40, 4, 6).sum(axis=(1, 3))
+    expected = maps.reshape(40, 4, 40, 4, 6).sum(axis=(1, 3)).swapaxes(1, 2)
     found = orientation_maps(scribble(), bins=6, signed=signed, cell=4)
     np.testing.assert_allclose(found, expected, rtol=0.01, atol=1e-4)

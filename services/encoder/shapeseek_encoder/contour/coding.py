@@ -3,26 +3,40 @@
 from collections.abc import Iterable
 
 import numpy as np
+from numba import njit
 
-from shapeseek.arrays import Arrays, Floats, unit_rows
+from shapeseek.arrays import Arrays, Floats
 from shapeseek.parameters.contour import ContourParameters
 from shapeseek_encoder.contour.descriptors import describe
+
+# A floor keeps denormal numbers, which are very slow, out of the product with the posteriors.
+_LEAST_LOG = np.float32(-30)
 
 
 def encode_drawings(
     drawings: Iterable[Floats], parameters: ContourParameters, vocabulary: Arrays
 ) -> Floats:
     """Codes (N, C) of ink images (S, S), square-rooted and of length 1 (Perronnin et al. 2010)."""
-    shortened = (
-        describe(ink, parameters)[0] @ vocabulary["pca_basis"] - vocabulary["pca_mean"]
-        for ink in drawings
-    )
+    basis, mean = vocabulary["pca_basis"], vocabulary["pca_mean"]
+    shortened = (describe(ink, parameters, basis)[0] - mean for ink in drawings)
     if parameters.coding == "fisher":
         mixture = Mixture(vocabulary["weights"], vocabulary["means"], vocabulary["variances"])
         codes = np.array([mixture.fisher_vector(each) for each in shortened])
     else:
         codes = np.array([bag_of_features(each, vocabulary["centres"]) for each in shortened])
-    return unit_rows(np.copysign(np.sqrt(np.abs(codes)), codes))
+    return _root_normalise(codes)
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _root_normalise(codes: Floats) -> Floats:
+    """Take signed square roots and scale each row to length 1, in place."""
+    for code in codes:
+        total = np.float32(1e-24)
+        for i in range(len(code)):
+            total += abs(code[i])
+        for i in range(len(code)):
+            code[i] = np.copysign(np.sqrt(abs(code[i]) / total), code[i])
+    return codes
 
 
 class Mixture:
@@ -38,19 +52,70 @@ class Mixture:
 
     def fisher_vector(self, descriptors: Floats) -> Floats:
         """Equations 19 to 21: the gradients (2KL,) by mean and deviation for descriptors (T, L)."""
-        count, size = descriptors.shape
-        powers = np.hstack([descriptors, descriptors**2, np.ones((count, 1), descriptors.dtype)])
-        logs = self._log_density @ powers.T
-        # The floor keeps denormal numbers, which are very slow, out of the next product.
-        posteriors = np.exp(np.maximum(logs - logs.max(axis=0), -30))
-        posteriors /= count * posteriors.sum(axis=0)
-        moments = posteriors @ powers
-        first, second, mass = moments[:, :size], moments[:, size:-1], moments[:, -1:]
-        by_mean = first - mass * self.means
-        by_deviation = second - self.means * (first + by_mean) - mass * self.variances
-        return np.concatenate(
-            [by_mean * self._mean_scale, by_deviation * self._deviation_scale], axis=None
+        powers = _powers(descriptors)
+        odds = _below_likeliest(self._log_density @ powers.T)
+        moments = _posteriors(np.exp(odds, out=odds)) @ powers
+        return _gradients(
+            moments, self.means, self.variances, self._mean_scale, self._deviation_scale
         )
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _powers(descriptors: Floats) -> Floats:
+    """(x, x², 1) for each row x."""
+    count, size = descriptors.shape
+    powers = np.empty((count, 2 * size + 1), descriptors.dtype)
+    for row in range(count):
+        for i in range(size):
+            powers[row, i] = descriptors[row, i]
+        for i in range(size):
+            powers[row, np.uint32(size + i)] = descriptors[row, i] * descriptors[row, i]
+        powers[row, 2 * size] = 1
+    return powers
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _below_likeliest(logs: Floats) -> Floats:
+    """Subtract each column's largest from logs (K, T), in place."""
+    largest = logs[0].copy()
+    for k in range(len(logs)):
+        for i in range(len(largest)):
+            largest[i] = max(largest[i], logs[k, i])
+    for k in range(len(logs)):
+        for i in range(len(largest)):
+            logs[k, i] = max(logs[k, i] - largest[i], _LEAST_LOG)
+    return logs
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _posteriors(odds: Floats) -> Floats:
+    """Scale each column of odds (K, T) to the sum 1 / T, in place."""
+    totals = np.zeros_like(odds[0])
+    for k in range(len(odds)):
+        for i in range(len(totals)):
+            totals[i] += odds[k, i]
+    scales = np.float32(1 / len(totals)) / totals
+    for k in range(len(odds)):
+        for i in range(len(totals)):
+            odds[k, i] *= scales[i]
+    return odds
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _gradients(
+    moments: Floats, means: Floats, variances: Floats, mean_scale: Floats, deviation_scale: Floats
+) -> Floats:
+    """Turn each Gaussian's weighted sums of (x, x², 1) into its gradients."""
+    count, size = means.shape
+    gradients = np.empty((2, count, size), moments.dtype)
+    for k in range(count):
+        first, second, mass = moments[k, :size], moments[k, size:], moments[k, -1]
+        for i in range(size):
+            by_mean = first[i] - mass * means[k, i]
+            by_deviation = second[i] - means[k, i] * (first[i] + by_mean) - mass * variances[k, i]
+            gradients[0, k, i] = by_mean * mean_scale[k, i]
+            gradients[1, k, i] = by_deviation * deviation_scale[k, i]
+    return gradients.ravel()
 
 
 def bag_of_features(descriptors: Floats, centres: Floats) -> Floats:

@@ -15,36 +15,30 @@ from shapeseek.arrays import Floats, Integers
 
 
 def orientation_maps(ink: Floats, *, bins: int, signed: bool, cell: int) -> Floats:
-    """Equation 1: the positive part of the gradient along each direction, (S/cell, S/cell, bins).
+    """Equation 1: the positive part of the gradient along each direction, (S/cell, bins, S/cell).
 
     A line has two opposite gradients. Unless `signed`, the bins share half a turn instead of a
     whole one, and so tell twice as many line directions apart.
     """
-    across = np.asarray(cv2.sepFilter2D(ink, cv2.CV_32F, _SLOPE, _BELL), np.float32)
-    down = np.asarray(cv2.sepFilter2D(ink, cv2.CV_32F, _BELL, _SLOPE), np.float32)
-    angles = 2 * np.pi * np.arange(bins, dtype=np.float32) / bins
-    return _bin_gradients(across, down, np.cos(angles), np.sin(angles), signed, cell)
+    padded = cv2.copyMakeBorder(ink, *[_REACH] * 4, cv2.BORDER_REFLECT_101)
+    return _bin_gradients(np.asarray(padded, np.float32), *_directions(bins), signed, cell)
 
 
-def sample_daisy(
-    maps: Floats, centres: Integers, *, radius: float, rings: int, points: int
-) -> Floats:
-    """Equations 2 to 5, before normalising: (N, (rings × points + 1) × bins).
+def sample_daisy(maps: Floats, along: range, *, radius: float, rings: int, points: int) -> Floats:
+    """Equations 2 to 5, before normalising: a column of ((QT + 1) × bins, G) for each grid point.
 
     Args:
-        maps: (C, C, bins) orientation maps, taken to be zero beyond the frame.
-        centres: (N, 2) row and column of each descriptor, in cells.
+        maps: (C, bins, C) orientation maps by row, bin and column, zero beyond the frame.
+        along: The rows of the grid, which are also its columns, in cells.
         radius: R, of the outer ring, in cells.
         rings: Q.
         points: T, the histograms on each ring.
     """
-    cells, _, bins = maps.shape
-    blurs, offsets = _layout(cells, radius, rings, points)
-    side = blurs.shape[1]
-    by_rows = (blurs.reshape(-1, cells) @ maps.reshape(cells, -1)).reshape(rings, side, cells, bins)
-    by_columns = np.ascontiguousarray(by_rows.swapaxes(1, 2)).reshape(rings, cells, -1)
-    smoothed = (blurs @ by_columns).reshape(rings, side, side, bins)
-    return _gather(smoothed, centres + (side - cells) // 2, offsets)
+    cells, bins, _ = maps.shape
+    blurs_down, blurs_across, starts = _layout(cells, along, radius, rings, points)
+    by_rows = blurs_down @ maps.reshape(cells, -1)
+    smoothed = by_rows.reshape(rings, -1, cells) @ blurs_across
+    return _gather(smoothed.reshape(len(by_rows), bins, -1), starts, len(along))
 
 
 def _gaussian(distances: Floats, sigma: float) -> Floats:
@@ -53,15 +47,28 @@ def _gaussian(distances: Floats, sigma: float) -> Floats:
 
 
 # A Gaussian and its derivative, just wide enough to see a staircase of pixels as a slanted line.
-_BELL = _gaussian(np.arange(-3.0, 4.0), 1.2)
-_SLOPE = _BELL * np.arange(-3, 4, dtype=np.float32)
+_REACH = 3
+_BELL = _gaussian(np.arange(-_REACH, _REACH + 1.0), 1.2)
+_SLOPE = _BELL * np.arange(-_REACH, _REACH + 1, dtype=np.float32)
 
 
 @cache
-def _layout(cells: int, radius: float, rings: int, points: int) -> tuple[Floats, Integers]:
-    """Each ring's blur (Q, C + 2R, C), and each histogram's ring, row and column (QT + 1, 3)."""
-    margin = round(radius)
-    distances = np.arange(-margin, cells + margin)[:, None] - np.arange(cells, dtype=float)
+def _directions(bins: int) -> tuple[Floats, Floats]:
+    angles = 2 * np.pi * np.arange(bins, dtype=np.float32) / bins
+    return np.cos(angles), np.sin(angles)
+
+
+@cache
+def _layout(
+    cells: int, along: range, radius: float, rings: int, points: int
+) -> tuple[Floats, Floats, Integers]:
+    """Each ring's blur, as matrices that give only the L lines that some histogram lies on.
+
+    The lines are ordered so that those of one histogram, over the whole grid, are consecutive.
+
+    Returns:
+        The blurs down (QL, C) and across (Q, C, L), and each histogram's first row and column.
+    """
     radii = radius * np.arange(1, rings + 1) / rings
     angles = 2 * np.pi * np.arange(points) / points
     offsets = [(0, 0, 0)] + [
@@ -69,46 +76,82 @@ def _layout(cells: int, radius: float, rings: int, points: int) -> tuple[Floats,
         for ring, reach in enumerate(radii)
         for angle in angles
     ]
-    return np.array([_gaussian(distances, reach / 2) for reach in radii]), np.array(offsets)
+    needed: list[set[int]] = [set() for _ in radii]
+    for ring, *shifts in offsets:
+        needed[ring] |= {centre + shift for centre in along for shift in shifts}
+    lines = [sorted(each, key=lambda line: (line % along.step, line)) for each in needed]
+    blurs = np.zeros((rings, max(map(len, lines)), cells), np.float32)
+    for blur, places, reach in zip(blurs, lines, radii, strict=True):
+        blur[: len(places)] = _gaussian(np.subtract.outer(places, range(cells)), reach / 2)
+    starts = [
+        (ring * blurs.shape[1] + first(along.start + down), first(along.start + across))
+        for ring, down, across in offsets
+        for first in [lines[ring].index]
+    ]
+    return blurs.reshape(-1, cells), blurs.swapaxes(1, 2).copy(), np.array(starts, np.uint32)
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _bin_gradients(
-    across: Floats, down: Floats, cosines: Floats, sines: Floats, signed: bool, cell: int
+    padded: Floats, cosines: Floats, sines: Floats, signed: bool, cell: int
 ) -> Floats:
-    cells = len(across) // cell
-    maps = np.zeros((cells, cells, len(cosines)), np.float32)
+    """Work down a line of pixels at a time, so that nothing leaves the first-level cache."""
+    cells = (len(padded) - 2 * _REACH) // cell
+    maps = np.zeros((cells, len(cosines), cells), np.float32)
     x, y = np.empty(cells * cell, np.float32), np.empty(cells * cell, np.float32)
-    sums = np.empty((len(cosines), cells * cell), np.float32)
+    scratch = np.empty((2, padded.shape[1]), np.float32)
+    sums = np.zeros((len(cosines), cells * cell), np.float32)
     for row in range(cells):
-        sums[:] = 0
         for line in range(row * cell, (row + 1) * cell):
-            for i in range(len(x)):
-                u, v = across[line, i], down[line, i]
-                length = np.sqrt(u * u + v * v) + np.float32(1e-9)
-                x[i] = u if signed else (u * u - v * v) / length
-                y[i] = v if signed else (u + u) * v / length
+            _gradients(padded[line : line + len(_BELL)], scratch[0], scratch[1], x, y)
+            if not signed:
+                _double_angles(x, y)
             for direction in range(len(cosines)):
                 cosine, sine = cosines[direction], sines[direction]
                 for i in range(len(x)):
                     sums[direction, i] += max(x[i] * cosine + y[i] * sine, np.float32(0))
-        for column in range(cells):
-            for direction in range(len(cosines)):
-                for i in range(cell):
-                    maps[row, column, direction] += sums[direction, np.uint32(column * cell + i)]
+        for direction in range(len(cosines)):
+            for i in range(cell):
+                for column in range(cells):
+                    maps[row, direction, column] += sums[direction, np.uint32(column * cell + i)]
+        sums.fill(0)
     return maps
 
 
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _gradients(lines: Floats, level: Floats, rise: Floats, across: Floats, down: Floats) -> None:
+    """Filter the middle one of `lines` down, into `level` and `rise`, and then across."""
+    for i in range(len(level)):
+        bell = slope = np.float32(0)
+        for tap in range(2 * _REACH + 1):
+            bell += _BELL[tap] * lines[tap, i]
+            slope += _SLOPE[tap] * lines[tap, i]
+        level[i], rise[i] = bell, slope
+    for i in range(len(across)):
+        bell = slope = np.float32(0)
+        for tap in range(2 * _REACH + 1):
+            slope += _SLOPE[tap] * level[i + tap]
+            bell += _BELL[tap] * rise[i + tap]
+        across[i], down[i] = slope, bell
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _double_angles(x: Floats, y: Floats) -> None:
+    for i in range(len(x)):
+        u, v = x[i], y[i]
+        scale = np.float32(1) / np.sqrt(u * u + v * v + np.float32(1e-18))
+        x[i], y[i] = (u * u - v * v) * scale, (u + u) * v * scale
+
+
 @njit(cache=True, nogil=True)
-def _gather(smoothed: Floats, centres: Integers, offsets: Integers) -> Floats:
-    """Read the histograms around each centre from maps indexed by ring, column and row."""
-    bins = smoothed.shape[3]
-    descriptors = np.empty((len(centres), len(offsets), bins), np.float32)
-    for i in range(len(centres)):
-        for j in range(len(offsets)):
-            ring = np.uint32(offsets[j, 0])
-            row = np.uint32(centres[i, 0] + offsets[j, 1])
-            column = np.uint32(centres[i, 1] + offsets[j, 2])
-            for k in range(bins):
-                descriptors[i, j, k] = smoothed[ring, column, row, k]
-    return descriptors.reshape(len(centres), len(offsets) * bins)
+def _gather(smoothed: Floats, starts: Integers, side: int) -> Floats:
+    """Copy a square of `side` from each start, for each bin of maps (rows, bins, columns)."""
+    bins = smoothed.shape[1]
+    descriptors = np.empty((len(starts), bins, side, side), np.float32)
+    for histogram in range(len(starts)):
+        top, left = starts[histogram, 0], starts[histogram, 1]
+        for k in range(bins):
+            for row in range(side):
+                for column in range(side):
+                    descriptors[histogram, k, row, column] = smoothed[top + row, k, left + column]
+    return descriptors.reshape(-1, side * side)

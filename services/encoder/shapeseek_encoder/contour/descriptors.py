@@ -8,43 +8,69 @@ from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
+from numba import njit
 
-from shapeseek.arrays import Booleans, Floats, Integers, unit_rows
+from shapeseek.arrays import Booleans, Floats
 from shapeseek.parameters.contour import ContourParameters
 from shapeseek_encoder.contour.daisy import orientation_maps, sample_daisy
 
 _FAINT = 0.15  # Of the strongest descriptor's gradient. Fainter ones describe blank paper.
+_TINY = np.float32(1e-12)
 _ENOUGH_VARIANCE = 0.85
 _MATCHES_FOUND = 0.95
 
 
-def describe(ink: Floats, parameters: ContourParameters) -> tuple[Floats, Booleans]:
-    """Descriptors (N, S·H + 2), ending in y and x, and which grid points (G,) have one."""
+def describe(
+    ink: Floats, parameters: ContourParameters, basis: Floats | None = None
+) -> tuple[Floats, Booleans]:
+    """The descriptors of the grid points near ink, and which of all the points (G,) those are.
+
+    They are (N, S·H + 2), ending in y and x, or (N, L) if shortened by a `basis` (S·H + 2, L).
+    """
     maps = orientation_maps(
         ink, bins=parameters.bins, signed=parameters.signed, cell=parameters.cell
     )
     if parameters.saturation:
-        maps /= maps @ np.ones((parameters.bins, 1), np.float32) + parameters.saturation
-    centres, positions = _grid(len(maps), parameters.step // parameters.cell)
+        maps /= maps.sum(axis=1, keepdims=True) + np.float32(parameters.saturation)
+    step = parameters.step // parameters.cell
+    along = range(step // 2, len(maps), step)
     daisies = sample_daisy(
         maps,
-        centres,
+        along,
         radius=parameters.radius / parameters.cell,
         rings=parameters.rings,
         points=parameters.points,
     )
-    strength = daisies.sum(axis=1)
-    inked = strength >= _FAINT * strength.max()
-    daisies = np.sqrt(daisies[inked]) if parameters.square_root else daisies[inked]
-    return np.hstack([unit_rows(daisies), positions[inked]]), inked
+    columns, inked = _normalise(daisies, _positions(along), parameters.square_root)
+    return (columns.T if basis is None else columns.T @ basis)[inked], inked
 
 
 @cache
-def _grid(cells: int, step: int) -> tuple[Integers, Floats]:
-    """Row and column (G, 2) of each descriptor: in cells, and from −1 to 1."""
-    along = np.arange(step // 2, cells, step)
-    centres = np.stack(np.meshgrid(along, along, indexing="ij"), axis=-1).reshape(-1, 2)
-    return centres, ((2 * centres + 1) / cells - 1).astype(np.float32)
+def _positions(along: range) -> Floats:
+    """The y and x (2, G) of each grid point, from −1 to 1."""
+    centres = np.array(np.meshgrid(along, along, indexing="ij")).reshape(2, -1)
+    return ((2 * centres + 1) / along.stop - 1).astype(np.float32)
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _normalise(daisies: Floats, positions: Floats, square_root: bool) -> tuple[Floats, Booleans]:
+    """Give columns (D, G) length 1 and their positions (2, G), and say which are not faint."""
+    size, count = daisies.shape
+    strength, squares = np.zeros(count, np.float32), np.zeros(count, np.float32)
+    for row in range(size):
+        for i in range(count):
+            strength[i] += daisies[row, i]
+            squares[i] += daisies[row, i] * daisies[row, i]
+    scales = np.float32(1) / np.maximum(strength if square_root else np.sqrt(squares), _TINY)
+    columns = np.empty((size + 2, count), np.float32)
+    for row in range(size):
+        for i in range(count):
+            scaled = daisies[row, i] * scales[i]
+            columns[row, i] = np.sqrt(scaled) if square_root else scaled
+    for row in range(2):
+        for i in range(count):
+            columns[size + row, i] = positions[row, i]
+    return columns, strength >= _FAINT * strength.max()
 
 
 def matching_pairs(

@@ -98,7 +98,9 @@ def _decoded(image: Image.Image, longest_side: int) -> Image.Image:
     if image.mode.startswith(("I", "F")):
         image = _in_eight_bits(image)
     mode = "RGBA" if image.has_transparency_data else "L" if _is_grey(image) else "RGB"
-    if image.mode != mode:
+    if image.mode == "P" and mode == "L" and (palette := image.getpalette()):
+        image = image.point((palette[::3] + [0] * 256)[:256], "L")  # far faster than convert
+    elif image.mode != mode:
         image = image.convert(mode)
     image.thumbnail((longest_side, longest_side), Image.Resampling.BOX)
     return image

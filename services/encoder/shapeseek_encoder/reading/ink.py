@@ -30,19 +30,25 @@ def read_ink(name: str, data: bytes) -> Floats:
     firm = _firm_contrast(contrast)
     if firm is None:
         raise InvalidInputError(f"{name} is blank: it has no strokes to search by")
-    levels = np.arange(256, dtype=np.float32)
-    ink_of_level = np.where(levels > 0.1 * firm, np.minimum(levels / firm, 1), 0)
-    return np.asarray(cv2.LUT(contrast, ink_of_level), np.float32)
+    _, strokes = cv2.threshold(contrast, 0.1 * firm, 0, cv2.THRESH_TOZERO)
+    _, capped = cv2.threshold(strokes, firm, 0, cv2.THRESH_TRUNC)
+    return np.divide(capped, firm, dtype=np.float32)
 
 
 def _opaque(image: Image.Image) -> MatLike:
     """Return (H, W) or (H, W, 3). A clear canvas is white, unless its strokes are white too."""
+    if image.mode == "RGBA" and _is_opaque(pixels := np.asarray(image)):
+        return cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)
     pixels = np.asarray(over(image, "white"))
     if image.mode == "RGBA" and pixels.min() > 200:
         on_black = np.asarray(over(image, "black"))
         if np.ptp(on_black) > np.ptp(pixels) and np.mean(on_black > 127) < 0.5:
             return on_black
     return pixels
+
+
+def _is_opaque(rgba: MatLike) -> bool:
+    return cv2.extractChannel(rgba, 3).min() == 255
 
 
 def _flat_paper(pixels: MatLike) -> MatLike | None:
@@ -65,8 +71,8 @@ def _against(pixels: MatLike, paper: MatLike) -> MatLike:
 
 def _firm_contrast(contrast: MatLike) -> int | None:
     """Return the contrast that the firmest fifth of the ink reaches, or None if there is none."""
-    histogram = cv2.calcHist([contrast], [0], None, [256], [0, 256]).ravel()
-    counts = histogram[_FAINTEST_STROKE:].cumsum()
+    marks = contrast[contrast >= _FAINTEST_STROKE]
+    counts = np.bincount(marks, minlength=256)[_FAINTEST_STROKE:].cumsum()
     if counts[-1] == 0:
         return None
     return _FAINTEST_STROKE + int(np.searchsorted(counts, 0.8 * counts[-1]))
