@@ -83,7 +83,7 @@ def test_text_scores_the_best_share_of_its_words_in_a_name_and_tags(embedded):
 def test_a_query_reads_its_best_lists_until_the_budget_is_spent(embedded):
     store, space = embedded.stores.postings, new_id(0)
     terms = dict.fromkeys(range(200), 1.0)
-    postings.post(store, space, 2, terms)
+    postings.post(store, space, {2: terms})
 
     assert postings.score(store, space, terms).tolist() == [0, 0, 200]
     assert postings.score(store, space, terms, budget=100).tolist() == [0, 0, 128]

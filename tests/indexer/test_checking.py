@@ -34,7 +34,7 @@ def test_whatever_an_encoding_has_lost_is_named_and_repaired(indexer):
 def test_strays_are_removed_and_other_peoples_files_are_left(indexer):
     indexer.add("a.stl", "chair")
     stores, (space,), stray = indexer.stores, indexer.stores.features.spaces(), new_id(99)
-    stores.vectors.put(space, stray, {"semantic": np.ones((1, 4))})
+    stores.vectors.put(space, {stray: {"semantic": np.ones((1, 4))}})
     stores.postings.append(stray, {1: b"12345"})
     stores.files.write(thumbnail_path(stray), b"stray")
     stores.files.write("pictures/holiday.jpg", b"mine")

@@ -1,4 +1,5 @@
 import itertools
+from contextlib import closing, suppress
 from dataclasses import replace
 
 import pytest
@@ -8,8 +9,10 @@ from shapeseek.errors import LibraryStateError, UnavailableError
 from shapeseek.v1 import indexer_pb2 as pb
 from shapeseek_indexer.stores import embedded_stores, sqlite
 from tests.support.kills import run_kills
+from tests.support.qdrant_server import QdrantServer
 from tests.support.redis_server import RedisServer
 from tests.support.stores import Servers
+from tests.support.waiting import eventually
 
 
 class Failing:
@@ -28,6 +31,13 @@ class Failing:
 
         is_write = method in ("commit", "put", "append", "write")
         return write if is_write else getattr(self._store, method)
+
+
+def is_ready(indexer):
+    with suppress(UnavailableError):
+        indexer.service.warm_up()
+        return True
+    return False
 
 
 def test_a_replacement_that_fails_after_any_write_is_all_or_nothing(stores, start_indexer):
@@ -114,20 +124,25 @@ def test_a_failover_that_loses_commits_is_noticed(servers, redis_url, start_inde
     stale.assert_whole("new.stl", "new")
 
 
-def test_qdrant_can_go_away_and_come_back(servers, start_indexer):
-    indexer = start_indexer(servers.stores())
-    indexer.add("a.stl", "chair")
+def test_qdrant_can_be_killed_and_come_back(tmp_path, redis_url, start_indexer):
+    with (
+        QdrantServer(tmp_path / "qdrant") as qdrant,
+        closing(Servers(redis_url, tmp_path / "files", qdrant.url)) as servers,
+    ):
+        indexer = start_indexer(servers.stores())
+        indexer.add("a.stl", "chair")
 
-    servers.qdrant.is_away = True
-    for call in (lambda: indexer.add("a.stl", "table"), lambda: indexer.nearest("chair")):
-        with pytest.raises(UnavailableError, match="Qdrant"):
-            call()
-    servers.qdrant.is_away = False
+        qdrant.kill()
+        for call in (lambda: indexer.add("a.stl", "table"), lambda: indexer.nearest("chair")):
+            with pytest.raises(UnavailableError, match="Qdrant"):
+                call()
+        qdrant.start()
 
-    indexer.assert_whole("a.stl", "chair")
-    indexer.add("a.stl", "table")
-    indexer.assert_whole("a.stl", "table")
-    assert not indexer.check().problems
+        eventually(lambda: is_ready(indexer))
+        indexer.assert_whole("a.stl", "chair")
+        indexer.add("a.stl", "table")
+        indexer.assert_whole("a.stl", "table")
+        assert not indexer.check().problems
 
 
 def test_qdrant_coming_back_empty_is_an_error_until_it_is_repaired(servers, start_indexer):

@@ -1,61 +1,35 @@
-"""Server-mode stores for tests: a real Redis, and Qdrant's local mode unless a server is named."""
+"""Server-mode stores for tests: a real Redis, and a Qdrant of their own unless one is named."""
 
 import os
-import threading
 import uuid
-import warnings
-from dataclasses import replace
+from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any
-
-from qdrant_client import QdrantClient
-from qdrant_client.http.exceptions import ResponseHandlingException
 
 from shapeseek_indexer.stores import Stores, server_stores
-from shapeseek_indexer.stores.qdrant import QdrantFeatures, QdrantVectors
+from tests.support.qdrant_server import QdrantServer
 
 QDRANT_URL = os.environ.get("SHAPESEEK_TEST_QDRANT_URL")
-
-
-class SharedQdrant:
-    """A Qdrant client that threads take turns on, as local mode needs, and that can be cut off."""
-
-    def __init__(self) -> None:
-        self.is_away = False
-        self._client = QdrantClient(QDRANT_URL or ":memory:")
-        self._lock = threading.Lock()
-
-    def __getattr__(self, method: str) -> Any:
-        def call(*arguments: Any, **options: Any) -> Any:
-            if self.is_away:
-                raise ResponseHandlingException(ConnectionRefusedError("connection refused"))
-            with self._lock, warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "Local mode performs exact")
-                return getattr(self._client, method)(*arguments, **options)
-
-        return call
+FILES_URL = os.environ.get("SHAPESEEK_TEST_FILES_URL")
 
 
 class Servers:
     """One library on shared servers. Each call of `stores` connects another indexer to it."""
 
-    def __init__(self, redis_url: str, files: Path) -> None:
+    def __init__(self, redis_url: str, files: Path, qdrant_url: str | None = QDRANT_URL) -> None:
         self.prefix = f"test-{uuid.uuid4().hex}"
-        self.qdrant: Any = SharedQdrant()
-        self._redis_url = redis_url
-        self._files = files
+        self._stack = ExitStack()
+        self.qdrant_url = qdrant_url or self._start_qdrant(files.with_name("qdrant"))
+        self._urls = self.qdrant_url, redis_url, FILES_URL or str(files)
 
     def stores(self) -> Stores:
-        # Its own Qdrant client is replaced before it has connected to anything.
-        stores = server_stores("http://127.0.0.1", self._redis_url, str(self._files), self.prefix)
-        return replace(
-            stores,
-            features=QdrantFeatures(self.qdrant, self.prefix),
-            vectors=QdrantVectors(self.qdrant, self.prefix),
-        )
+        return self._stack.enter_context(closing(server_stores(*self._urls, self.prefix)))
 
     def close(self) -> None:
-        for collection in self.qdrant.get_collections().collections:
-            if collection.name.startswith(self.prefix):
-                self.qdrant.delete_collection(collection.name)
-        self.qdrant.close()
+        with self._stack:
+            stores = self.stores()
+            for store in (stores.vectors, stores.features):
+                for space in store.spaces():
+                    store.drop(space)
+
+    def _start_qdrant(self, folder: Path) -> str:
+        return self._stack.enter_context(QdrantServer(folder)).url

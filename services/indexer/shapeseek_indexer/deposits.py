@@ -6,10 +6,11 @@ crash leaves behind has a record by which it is erased once its lease has expire
 
 import copy
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from shapeseek.errors import ConflictError, InvalidInputError, LibraryStateError
 from shapeseek.v1.encoder_pb2 import EncodedPart
+from shapeseek.v1.features_pb2 import Features
 from shapeseek.v1.storage_pb2 import Deposit
 from shapeseek_indexer import postings
 from shapeseek_indexer.identifiers import new_id, serial_of
@@ -52,7 +53,9 @@ def paths_of(deposit: Deposit) -> list[str]:
 
 def write_file(library: Library, draft: Deposit, data: bytes) -> Deposit:
     """Lease and write an original or an artifact."""
-    deposit = _lease(library, draft, file_bytes=len(data))
+    draft = copy.deepcopy(draft)
+    draft.file_bytes = len(data)
+    (deposit,) = _lease(library, [draft])
     library.stores.files.write(paths_of(deposit)[0], data)
     return deposit
 
@@ -61,22 +64,28 @@ def write_encoding(
     library: Library, space: str, digest: str, parts: Sequence[EncodedPart]
 ) -> Deposit:
     """Lease and write the features and pictures of a model's parts."""
-    if not parts or len({normalise(part.part) for part in parts}) < len(parts):
-        raise InvalidInputError("a model needs at least one object, and a name of its own for each")
-    contents = [_describe(part) for part in parts]
-    draft = Deposit(kind=Deposit.KIND_ENCODING, space=space, digest=digest, contents=contents)
-    file_bytes = sum(len(part.thumbnail) + len(part.preview) for part in parts)
-    deposit, stores = _lease(library, draft, file_bytes=file_bytes), library.stores
-    for content, part in zip(deposit.contents, parts, strict=True):
-        stores.features.put(space, content.id, split_channels(part.features))
-        stores.vectors.put(space, content.id, keys_of(part.features))
-        if content.terms:
-            terms = postings.terms_of(part.features.words)
-            postings.post(stores.postings, space, serial_of(content.id), terms)
-        stores.files.write(thumbnail_path(content.id), part.thumbnail)
-        if content.has_preview:
-            stores.files.write(preview_path(content.id), part.preview)
-    return deposit
+    return write_encodings(library, space, {digest: parts})[0]
+
+
+def write_encodings(
+    library: Library, space: str, models: Mapping[str, Sequence[EncodedPart]]
+) -> list[Deposit]:
+    """Do that for several models, given by digest, in one write to each store."""
+    leased = _lease(library, [_draft(space, digest, parts) for digest, parts in models.items()])
+    parts = {
+        content.id: part
+        for deposit in leased
+        for content, part in zip(deposit.contents, models[deposit.digest], strict=True)
+    }
+    stores, features = library.stores, {content: part.features for content, part in parts.items()}
+    stores.features.put(space, {each: split_channels(features[each]) for each in parts})
+    stores.vectors.put(space, {each: keys_of(features[each]) for each in parts})
+    postings.post(stores.postings, space, {serial_of(e): _terms(features[e]) for e in parts})
+    for content, part in parts.items():
+        stores.files.write(thumbnail_path(content), part.thumbnail)
+        if part.preview:
+            stores.files.write(preview_path(content), part.preview)
+    return leased
 
 
 def read_file(library: Library, path: str) -> bytes:
@@ -141,10 +150,9 @@ def at_stage(deposit: Deposit, stage: "Deposit.Stage.ValueType", *, expires: flo
     return changed
 
 
-def _lease(library: Library, draft: Deposit, *, file_bytes: int) -> Deposit:
-    def decide(_: State, edit: Edit) -> Deposit:
+def _lease(library: Library, drafts: Sequence[Deposit]) -> list[Deposit]:
+    def lease_one(draft: Deposit, edit: Edit) -> Deposit:
         deposit = at_stage(draft, Deposit.STAGE_WRITING, expires=library.now() + LEASE_SECONDS)
-        deposit.file_bytes = file_bytes
         for serial, content in enumerate(deposit.contents, edit.header.next_serial):
             content.id = new_id(serial)
         deposit.id = deposit.contents[0].id if deposit.contents else new_id(edit.header.next_serial)
@@ -152,7 +160,19 @@ def _lease(library: Library, draft: Deposit, *, file_bytes: int) -> Deposit:
         edit.put(deposit)
         return deposit
 
-    return library.commit(decide)
+    return library.commit(lambda _, edit: [lease_one(draft, edit) for draft in drafts])
+
+
+def _draft(space: str, digest: str, parts: Sequence[EncodedPart]) -> Deposit:
+    if not parts or len({normalise(part.part) for part in parts}) < len(parts):
+        raise InvalidInputError("a model needs at least one object, and a name of its own for each")
+    return Deposit(
+        kind=Deposit.KIND_ENCODING,
+        space=space,
+        digest=digest,
+        contents=[_describe(part) for part in parts],
+        file_bytes=sum(len(part.thumbnail) + len(part.preview) for part in parts),
+    )
 
 
 def _describe(part: EncodedPart) -> Deposit.Content:
@@ -160,8 +180,12 @@ def _describe(part: EncodedPart) -> Deposit.Content:
     content.channels.update({name: rows.shape[1] for name, rows in keys_of(part.features).items()})
     if part.features.HasField("words"):
         content.channels["words"] = 0
-        content.terms = len(postings.terms_of(part.features.words))
+        content.terms = len(_terms(part.features))
     return content
+
+
+def _terms(features: Features) -> dict[int, float]:
+    return postings.terms_of(features.words) if features.HasField("words") else {}
 
 
 def damage_error(what: str) -> LibraryStateError:

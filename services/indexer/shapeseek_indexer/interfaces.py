@@ -67,7 +67,7 @@ class PostingStore(Spaces, Protocol):
 class FeatureStore(Spaces, Protocol):
     """The packed features of each content, by channel."""
 
-    def put(self, space: str, content: str, channels: Mapping[str, bytes]) -> None: ...
+    def put(self, space: str, contents: Mapping[str, Mapping[str, bytes]]) -> None: ...
 
     def get(self, space: str, contents: Sequence[str], channel: str) -> dict[str, bytes]: ...
 
@@ -79,7 +79,7 @@ class FeatureStore(Spaces, Protocol):
 class VectorStore(Spaces, Protocol):
     """The (K, D) keys of each content, by channel."""
 
-    def put(self, space: str, content: str, keys: Mapping[str, Floats]) -> None: ...
+    def put(self, space: str, contents: Mapping[str, Mapping[str, Floats]]) -> None: ...
 
     def search(
         self, space: str, channel: str, query: Floats, limit: int, only: Collection[str] | None

@@ -1,6 +1,6 @@
 """Features as the stores hold them: packed bytes and keys, each by channel."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from shapeseek.arrays import Floats
 from shapeseek.errors import InvalidInputError
 from shapeseek.v1.features_pb2 import Channel, Features, Vectors
 from shapeseek.wire import unpack_vectors
+from shapeseek_indexer.batches import batches
 from shapeseek_indexer.interfaces import FeatureStore
 
 # The name of each stored channel's field in Features.
@@ -54,10 +55,17 @@ def read_features(
     return features
 
 
-def stored_keys(store: FeatureStore) -> Iterator[tuple[str, str, dict[str, Floats]]]:
-    """Give the space, the content and the keys of everything in a store."""
+def read_keys(
+    store: FeatureStore, space: str, contents: Iterable[str], channels: Sequence[str]
+) -> Iterator[dict[str, dict[str, Floats]]]:
+    """Give the keys of contents, by content and channel, a batch at a time."""
+    for batch in batches(contents, _BATCH):
+        features = read_features(store, space, batch, channels)
+        yield {content: keys_of(each) for content, each in features.items()}
+
+
+def stored_keys(store: FeatureStore) -> Iterator[tuple[str, dict[str, dict[str, Floats]]]]:
+    """Give the keys of everything in a store, in batches, each with its space."""
     for space in store.spaces():
-        contents = sorted(store.contents(space))
-        for start in range(0, len(contents), _BATCH):
-            batch = read_features(store, space, contents[start : start + _BATCH], KEYED_CHANNELS)
-            yield from ((space, content, keys_of(each)) for content, each in batch.items())
+        for batch in read_keys(store, space, sorted(store.contents(space)), KEYED_CHANNELS):
+            yield space, batch

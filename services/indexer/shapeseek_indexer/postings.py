@@ -1,6 +1,6 @@
 """The inverted files: for each visual word, the contents that are posted under it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
@@ -27,11 +27,18 @@ def terms_of(words: Words) -> dict[int, float]:
     return dict(zip(numbers.tolist(), weights[:MAX_TERMS].tolist(), strict=True))
 
 
-def post(store: PostingStore, space: str, serial: int, terms: dict[int, float]) -> None:
-    postings = np.empty(len(terms), POSTING)
-    postings["serial"] = serial
-    postings["weight"] = np.rint(np.array(list(terms.values())) * _LEVELS).clip(1, _LEVELS)
-    store.append(space, {term: each.tobytes() for term, each in zip(terms, postings, strict=True)})
+def post(store: PostingStore, space: str, terms_by_serial: Mapping[int, dict[int, float]]) -> None:
+    posted = [(s, *each) for s, terms in terms_by_serial.items() for each in terms.items()]
+    if not posted:
+        return
+    serials, terms, weights = map(np.array, zip(*posted, strict=True))
+    postings = np.empty(len(posted), POSTING)
+    postings["serial"] = serials
+    postings["weight"] = np.rint(weights * _LEVELS).clip(1, _LEVELS)
+    order = np.argsort(terms, kind="stable")
+    distinct, starts = np.unique(terms[order], return_index=True)
+    lists = map(np.ndarray.tobytes, np.split(postings[order], starts[1:]))
+    store.append(space, dict(zip(distinct.tolist(), lists, strict=True)))
 
 
 def score(
@@ -42,13 +49,11 @@ def score(
     lists: list[bytes] = []
     while len(lists) < len(terms) and sum(map(len, lists)) < budget * POSTING.itemsize:
         lists += store.read(space, terms[len(lists) : len(lists) + _BATCH])
-    posted = [np.frombuffer(data, POSTING) for data in lists]
-    size = 1 + max((int(each["serial"].max(initial=0)) for each in posted), default=0)
-    scores = np.zeros(size, np.float32)
-    # List by list, the temporary arrays stay in the cache.
-    for each, weight in zip(posted, query.values(), strict=False):
-        np.add.at(scores, each["serial"], each["weight"] * np.float32(weight / _LEVELS))
-    return scores
+    posted = np.frombuffer(b"".join(lists), POSTING)
+    lengths = [len(data) // POSTING.itemsize for data in lists]
+    weights = np.array(list(query.values())[: len(lists)]) / _LEVELS
+    votes = np.repeat(weights, lengths) * posted["weight"]
+    return np.bincount(posted["serial"], votes, minlength=1).astype(np.float32)
 
 
 def count_postings(store: PostingStore, space: str) -> dict[int, int]:

@@ -4,7 +4,7 @@ import json
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from google.protobuf import json_format
@@ -12,9 +12,9 @@ from google.protobuf.message import DecodeError
 
 from shapeseek.digests import digest_of
 from shapeseek.errors import InvalidInputError, LibraryStateError, UnavailableError
-from shapeseek.limits import MAX_MODEL_BYTES, check_limit
+from shapeseek.limits import MAX_MODEL_BYTES, MEBIBYTE, check_limit
 from shapeseek.tags import checked_tags
-from shapeseek.v1.encoder_pb2 import EncodeModelResponse
+from shapeseek.v1.encoder_pb2 import EncodedPart, EncodeModelResponse
 from shapeseek.v1.library_pb2 import Model
 from shapeseek.v1.storage_pb2 import Deposit, Manifest
 from shapeseek_indexer import deposits, generations
@@ -26,6 +26,7 @@ from shapeseek_indexer.records import Edit, Record
 from shapeseek_indexer.state import State
 
 _MAX_MEMBER_BYTES = 2 * MAX_MODEL_BYTES
+_BATCH_BYTES = 16 * MEBIBYTE
 _BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
 _BAD_MEMBER = (KeyError, TypeError, ValueError, DecodeError, json_format.Error)
 
@@ -79,32 +80,52 @@ def _read_manifest(archive: zipfile.ZipFile) -> Manifest:
 def _write_deposits(library: Library, archive: zipfile.ZipFile, manifest: Manifest) -> Deposit:
     """Write everything into a new space, which no reader knows of yet."""
     vocabulary = Deposit(kind=Deposit.KIND_VOCABULARY, digest=manifest.generation.vocabulary)
-    space = _write(library, archive, vocabulary)
+    space = _write_file(library, archive, vocabulary)
     for listed in manifest.deposits:
-        if listed.kind != Deposit.KIND_VOCABULARY:
+        if listed.kind not in (Deposit.KIND_VOCABULARY, Deposit.KIND_ENCODING):
             draft = Deposit(kind=listed.kind, digest=listed.digest, space=space.id)
-            written = _write(library, archive, draft)
-            library.commit(partial(_publish, written))
-            deposits.renew(library, space)
+            _publish(library, space, [_write_file(library, archive, draft)])
+    for models in _read_encodings(archive, manifest):
+        _publish(library, space, deposits.write_encodings(library, space.id, models))
     return space
 
 
-def _write(library: Library, archive: zipfile.ZipFile, draft: Deposit) -> Deposit:
+def _write_file(library: Library, archive: zipfile.ZipFile, draft: Deposit) -> Deposit:
     data = _read_member(archive, member_name(draft))
-    if draft.kind == Deposit.KIND_ENCODING:
-        parts = EncodeModelResponse.FromString(data).parts
-        return deposits.write_encoding(library, draft.space, draft.digest, parts)
     is_model = draft.kind == Deposit.KIND_ORIGINAL
     if (digest_of(Model.FromString(data)) if is_model else deposits.hash_of(data)) != draft.digest:
         raise ValueError(f"{member_name(draft)} does not match its hash")
     return deposits.write_file(library, draft, data)
 
 
-def _publish(deposit: Deposit, state: State, edit: Edit) -> None:
-    """Publish a deposit. An equal one from an earlier attempt moves under this attempt's lease."""
-    whole = deposits.at_stage(deposits.publish(state, edit, deposit), Deposit.STAGE_WHOLE)
-    whole.space = deposit.space
-    edit.put(whole)
+def _read_encodings(
+    archive: zipfile.ZipFile, manifest: Manifest
+) -> Iterator[dict[str, Sequence[EncodedPart]]]:
+    """Give the parts of each model by digest, in batches."""
+    models: dict[str, Sequence[EncodedPart]] = {}
+    size = 0
+    for listed in manifest.deposits:
+        if listed.kind == Deposit.KIND_ENCODING:
+            data = _read_member(archive, member_name(listed))
+            models[listed.digest] = EncodeModelResponse.FromString(data).parts
+            if (size := size + len(data)) >= _BATCH_BYTES:
+                yield models
+                models, size = {}, 0
+    if models:
+        yield models
+
+
+def _publish(library: Library, space: Deposit, written: Sequence[Deposit]) -> None:
+    """Publish deposits. An equal one from an earlier attempt moves under this attempt's lease."""
+
+    def decide(state: State, edit: Edit) -> None:
+        for deposit in written:
+            whole = deposits.at_stage(deposits.publish(state, edit, deposit), Deposit.STAGE_WHOLE)
+            whole.space = space.id
+            edit.put(whole)
+
+    library.commit(decide)
+    deposits.renew(library, space)
 
 
 def _adopt(manifest: Manifest, space: Deposit, state: State, edit: Edit) -> None:

@@ -38,6 +38,12 @@ class IndexerService(IndexerServiceServicer):
         self._creating = threading.Lock()  # so that many first adds make one vocabulary
         self._sweeper = Sweeper(self.library)
 
+    def warm_up(self) -> None:
+        """Load what the first search would. This fails while a store cannot be reached."""
+        self.library.stores.vectors.spaces()
+        with self.library.view():
+            pass
+
     def close(self) -> None:
         self._sweeper.stop()
         self.library.stores.close()

@@ -74,8 +74,8 @@ def test_a_list_can_be_shortened_and_appended_to_again(stores):
 
 
 def test_features_are_read_by_channel(stores):
-    stores.features.put(SPACE, A, {"contour": ALL_BYTES * 100, "words": b"a"})
-    stores.features.put(SPACE, B, {"words": b"b"})
+    stores.features.put(SPACE, {A: {"contour": ALL_BYTES * 100, "words": b"a"}})
+    stores.features.put(SPACE, {B: {"words": b"b"}})
 
     assert stores.features.get(SPACE, [A, B, C], "contour") == {A: ALL_BYTES * 100}
     assert stores.features.get(SPACE, [B], "words") == {B: b"b"}
@@ -88,7 +88,7 @@ def test_vectors_are_ranked_by_max_sim(stores):
     keys = {new_id(serial): random.normal(size=(1 + serial % 4, 12)) for serial in range(20)}
     query = random.normal(size=(2, 12))
     for content, rows in keys.items():
-        stores.vectors.put(SPACE, content, {"contour": rows})
+        stores.vectors.put(SPACE, {content: {"contour": rows}})
     scores = {content: (query @ rows.T).max(axis=1).sum() for content, rows in keys.items()}
     ranking = sorted(scores, key=scores.get, reverse=True)
 
@@ -101,9 +101,9 @@ def test_vectors_are_ranked_by_max_sim(stores):
 
 
 def test_a_content_may_lack_any_channel(stores):
-    stores.vectors.put(SPACE, A, {"semantic": np.ones((1, 4))})
-    stores.vectors.put(SPACE, B, {"semantic": np.ones((1, 4)), "contour": np.ones((2, 8))})
-    stores.vectors.put(SPACE, C, {})
+    stores.vectors.put(SPACE, {A: {"semantic": np.ones((1, 4))}})
+    stores.vectors.put(SPACE, {B: {"semantic": np.ones((1, 4)), "contour": np.ones((2, 8))}})
+    stores.vectors.put(SPACE, {C: {}})
 
     assert stores.vectors.search(SPACE, "contour", np.ones((1, 8)), 5, None) == [(B, 8.0)]
     assert stores.vectors.search(SPACE, "shape", np.ones((1, 8)), 5, None) == []
@@ -116,8 +116,8 @@ def test_a_content_may_lack_any_channel(stores):
 def test_dropping_a_space_leaves_the_others(stores):
     for space in (SPACE, OTHER_SPACE):
         stores.postings.append(space, {1: b"a"})
-        stores.features.put(space, A, {"words": b"a"})
-        stores.vectors.put(space, A, {"contour": np.ones((1, 4))})
+        stores.features.put(space, {A: {"words": b"a"}})
+        stores.vectors.put(space, {A: {"contour": np.ones((1, 4))}})
 
     for store in (stores.postings, stores.features, stores.vectors):
         store.drop(SPACE)

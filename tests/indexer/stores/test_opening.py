@@ -30,10 +30,11 @@ def test_a_newer_catalogue_is_neither_read_nor_written(indexer):
 
 
 def test_libraries_with_different_prefixes_share_servers(
-    servers, redis_url, tmp_path, start_indexer
+    servers, redis_url, tmp_path, start_indexer, request
 ):
-    neighbour = Servers(redis_url, tmp_path / "shared")
-    neighbour.prefix, neighbour.qdrant = f"{servers.prefix}-2", servers.qdrant
+    neighbour = Servers(redis_url, tmp_path / "shared", servers.qdrant_url)
+    neighbour.prefix = f"{servers.prefix}-2"
+    request.addfinalizer(neighbour.close)
     first, second = start_indexer(servers.stores()), start_indexer(neighbour.stores())
 
     first.add("chair.stl", "chair")

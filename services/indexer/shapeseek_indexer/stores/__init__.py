@@ -1,7 +1,6 @@
 """The stores of the two modes. Each adapter is thin: it holds bytes, and no search logic."""
 
 import re
-import ssl
 from functools import partial
 from pathlib import Path
 
@@ -18,8 +17,6 @@ from shapeseek_indexer.stores.sqlite import (
 )
 
 __all__ = ["Stores", "embedded_stores", "server_stores"]
-
-_QDRANT_SECONDS = 60
 
 
 def embedded_stores(folder: Path) -> Stores:
@@ -57,25 +54,19 @@ def server_stores(
 ) -> Stores:
     """Use servers that any number of indexers share. Libraries are kept apart by `prefix`.
 
-    `files_url` is a folder or an fsspec URL. `ca_file` names a private authority for TLS.
+    `qdrant_url` names Qdrant's gRPC port. `files_url` is a folder or an fsspec URL. `ca_file`
+    names a private authority for TLS.
     """
     # These clients take a second to import, which an embedded library should not pay.
-    from qdrant_client import QdrantClient
-
     from shapeseek_indexer.stores.qdrant import QdrantFeatures, QdrantVectors
+    from shapeseek_indexer.stores.qdrant_connection import QdrantConnection
     from shapeseek_indexer.stores.redis import RedisCatalogue, RedisConnection, RedisPostings
 
     if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", prefix):
         raise InvalidInputError(f"the prefix {prefix!r} must be 1 to 64 letters, digits, - or _")
     files = _shared_files(files_url, prefix)
     redis = RedisConnection(redis_url, password=redis_password, ca_file=ca_file)
-    qdrant = QdrantClient(
-        qdrant_url,
-        api_key=qdrant_api_key,
-        timeout=_QDRANT_SECONDS,
-        check_compatibility=False,
-        verify=ssl.create_default_context(cafile=ca_file),
-    )
+    qdrant = QdrantConnection(qdrant_url, api_key=qdrant_api_key, ca_file=ca_file)
 
     def close() -> None:
         qdrant.close()

@@ -11,13 +11,16 @@ from typing import Any, TypeAlias
 
 from shapeseek.arrays import Floats
 from shapeseek.errors import UnavailableError
+from shapeseek_indexer.batches import batches
 from shapeseek_indexer.identifiers import id_of, point_of
 
 # The arguments of `put` for every content that the store should hold.
-KeySource: TypeAlias = Callable[[], Iterable[tuple[str, str, Mapping[str, Floats]]]]
+KeySource: TypeAlias = Callable[[], Iterable[tuple[str, Mapping[str, Mapping[str, Floats]]]]]
 
 # Run by path, so that the child loads neither NumPy nor gRPC.
 _PROGRAM = Path(__file__).with_name("edge_process.py")
+# Searches wait for a write, so each is kept to a few milliseconds.
+_POINTS_AT_ONCE = 32
 
 
 class EdgeVectors:
@@ -28,10 +31,15 @@ class EdgeVectors:
         self._child: subprocess.Popen[bytes] | None = None
         self._closed = False
 
-    def put(self, space: str, content: str, keys: Mapping[str, Floats]) -> None:
-        if keys:
-            rows = {channel: each.tolist() for channel, each in keys.items()}
-            self._call("put", space, point_of(content), rows)
+    def put(self, space: str, contents: Mapping[str, Mapping[str, Floats]]) -> None:
+        for batch in batches(contents.items(), _POINTS_AT_ONCE):
+            points = {
+                point_of(content): {channel: rows.tolist() for channel, rows in keys.items()}
+                for content, keys in batch
+                if keys
+            }
+            if points:
+                self._call("put", space, points)
 
     def search(
         self, space: str, channel: str, query: Floats, limit: int, only: Collection[str] | None
@@ -71,8 +79,8 @@ class EdgeVectors:
         self._child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         try:
             if not self._ask("open"):
-                for space, content, keys in self._stored_keys():
-                    self.put(space, content, keys)
+                for space, contents in self._stored_keys():
+                    self.put(space, contents)
                 self._ask("mark_complete")
         except BaseException:
             self._stop()

@@ -55,11 +55,13 @@ class Shards:
     def mark_complete(self) -> None:
         self._complete = True
 
-    def put(self, space: str, point: int, keys: dict[str, Any]) -> None:
+    def put(self, space: str, points: dict[int, dict[str, Any]]) -> None:
         self._withdraw_marker()
-        for channel, rows in keys.items():
-            self._make_channel(space, channel, len(rows[0]))
-        self._shards[space].update(edge.UpdateOperation.upsert_points([edge.Point(point, keys)]))
+        sizes = {name: len(rows[0]) for keys in points.values() for name, rows in keys.items()}
+        for channel, size in sizes.items():
+            self._make_channel(space, channel, size)
+        update = edge.UpdateOperation.upsert_points([edge.Point(*each) for each in points.items()])
+        self._shards[space].update(update)
 
     def search(
         self, space: str, channel: str, rows: Rows, limit: int, only: set[Any] | None

@@ -137,10 +137,10 @@ class RedisPostings:
             pipeline.execute()
 
     def read(self, space: str, terms: Sequence[int]) -> list[bytes]:
-        with self._connection.use() as client, client.pipeline(transaction=False) as pipeline:
-            for term in terms:
-                pipeline.get(self._key(space, term))
-            return [data or b"" for data in pipeline.execute()]
+        keys = [self._key(space, term) for term in terms]
+        with self._connection.use() as client:
+            read = client.mget_nonatomic if isinstance(client, redis.RedisCluster) else client.mget
+            return [data or b"" for data in read(keys)] if keys else []
 
     def terms(self, space: str) -> set[int]:
         return {int(term) for _, term in self._scan(f"{space}:*")}

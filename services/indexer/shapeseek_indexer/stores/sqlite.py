@@ -151,18 +151,22 @@ class SqlitePostings(_Table):
     def append(self, space: str, postings: Mapping[int, bytes]) -> None:
         statement = f"""
             INSERT INTO postings VALUES (:space, :term, coalesce((
-                SELECT piece + (length(data) >= {_PIECE_BYTES}) FROM postings
+                SELECT piece + (length(data) + length(:data) > {_PIECE_BYTES}) FROM postings
                 WHERE space = :space AND term = :term ORDER BY piece DESC LIMIT 1
             ), 0), :data)
             ON CONFLICT (space, term, piece) DO UPDATE SET data = CAST(data || :data AS BLOB)
         """
-        rows = [{"space": space, "term": term, "data": data} for term, data in postings.items()]
+        rows = [
+            {"space": space, "term": term, "data": piece}
+            for term, data in postings.items()
+            for piece in _pieces(data)
+        ]
         with self._database.write() as sql:
             sql.executemany(statement, rows)
 
     def read(self, space: str, terms: Sequence[int]) -> list[bytes]:
         with self._database.read() as sql:
-            return [_read_list(sql, space, term) for term in terms]
+            return _read_lists(sql, space, terms)
 
     def terms(self, space: str) -> set[int]:
         query = "SELECT DISTINCT term FROM postings WHERE space = ?"
@@ -171,26 +175,39 @@ class SqlitePostings(_Table):
 
     def shorten(self, space: str, term: int, keep: Callable[[bytes], bytes]) -> None:
         with self._database.write() as sql:
-            old = _read_list(sql, space, term)
+            (old,) = _read_lists(sql, space, [term])
             if (new := keep(old)) == old:
                 return
             sql.execute("DELETE FROM postings WHERE space = ? AND term = ?", (space, term))
-            for piece, start in enumerate(range(0, len(new), _PIECE_BYTES)):
-                row = (space, term, piece, new[start : start + _PIECE_BYTES])
-                sql.execute("INSERT INTO postings VALUES (?, ?, ?, ?)", row)
+            rows = [(space, term, number, piece) for number, piece in enumerate(_pieces(new))]
+            sql.executemany("INSERT INTO postings VALUES (?, ?, ?, ?)", rows)
 
 
-def _read_list(sql: sqlite3.Connection, space: str, term: int) -> bytes:
-    query = "SELECT data FROM postings WHERE space = ? AND term = ? ORDER BY piece"
-    return b"".join([data for (data,) in sql.execute(query, (space, term))])
+def _pieces(data: bytes) -> list[bytes]:
+    return [data[start : start + _PIECE_BYTES] for start in range(0, len(data), _PIECE_BYTES)]
+
+
+def _read_lists(sql: sqlite3.Connection, space: str, terms: Sequence[int]) -> list[bytes]:
+    query = """
+        SELECT term, data FROM postings
+        WHERE space = ? AND term IN (SELECT value FROM json_each(?)) ORDER BY term, piece
+    """
+    pieces: dict[int, list[bytes]] = {term: [] for term in terms}
+    for term, data in sql.execute(query, (space, json.dumps(terms))):
+        pieces[term].append(data)
+    return [b"".join(pieces[term]) for term in terms]
 
 
 class SqliteFeatures(_Table):
     _name = "features"
     _OF_CONTENTS = "space = ? AND content IN (SELECT value FROM json_each(?))"
 
-    def put(self, space: str, content: str, channels: Mapping[str, bytes]) -> None:
-        rows = [(space, content, channel, data) for channel, data in channels.items()]
+    def put(self, space: str, contents: Mapping[str, Mapping[str, bytes]]) -> None:
+        rows = [
+            (space, content, channel, data)
+            for content, channels in contents.items()
+            for channel, data in channels.items()
+        ]
         with self._database.write() as sql:
             sql.executemany("REPLACE INTO features VALUES (?, ?, ?, ?)", rows)
 
