@@ -24,8 +24,8 @@ MAX_ARCHIVE_MEMBERS = 100_000
 # Photos of one object, in a view set or a query.
 MAX_VIEWS = 256
 MAX_RESULTS = 10_000
-# Calls that may wait for one service before it refuses more.
-MAX_QUEUED_REQUESTS = 256
+# Reads, and writes, that may wait in one process before it refuses more.
+MAX_QUEUED_REQUESTS = 64
 
 # What a worker may spend on one file before it is killed.
 MAX_WORKER_SECONDS = 600

@@ -4,12 +4,13 @@ import secrets
 import webbrowser
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 from shapeseek import local
 from shapeseek.errors import InvalidInputError
+from shapeseek.limits import MAX_QUEUED_REQUESTS
 from shapeseek.rpc.access import Tokens
 from shapeseek.rpc.addresses import ANY_LOOPBACK_PORT
 from shapeseek.rpc.tls import Identity
@@ -19,6 +20,7 @@ from shapeseek_app.launcher.settings import (
     DEFAULT_WEB_LISTEN,
     GRPC_SERVICES,
     SERVICES,
+    LogFormat,
     Settings,
     StoreServers,
 )
@@ -32,6 +34,20 @@ def _without_line_end(secret: str) -> str:
 
 
 _library = setting("library", "The library's folder.", metavar="DIR", type=PATH)
+_log_format = setting(
+    "log-format",
+    "As json, the log also has a line for every call.",
+    type=click.Choice(get_args(LogFormat)),
+    default="text",
+)
+_queue = setting(
+    "queue",
+    "How many reads, and how many writes, may wait.",
+    metavar="CALLS",
+    type=click.IntRange(0),
+    default=MAX_QUEUED_REQUESTS,
+    show_default=True,
+)
 _address = partial(setting, metavar="HOST:PORT", show_default=True)
 _url = partial(setting, metavar="URL")
 _secret = partial(setting, metavar="SECRET", type=_without_line_end)
@@ -40,16 +56,20 @@ _secret = partial(setting, metavar="SECRET", type=_without_line_end)
 @click.command()
 @click.argument("services", nargs=-1, type=click.Choice(SERVICES))
 @_library
-@_url("qdrant", "Keep vectors in this Qdrant server.")
+@_url("qdrant", "Keep vectors in this Qdrant server. Give its gRPC port, usually 6334.")
 @_url("redis", "Keep the catalogue and the inverted files in this Redis server.")
 @_url("files", "With those two: a folder or an s3:// URL for pictures and uploads.")
 @setting("prefix", "Sets apart libraries that share servers.", metavar="NAME", default="shapeseek")
 @_secret("qdrant-api-key", "Qdrant's API key.")
 @_secret("redis-password", "Redis's password.")
 @setting("preset", "For a library that is created without naming one.", type=PRESET)
+@setting("create", "Create the library at start, if there is none.", is_flag=True)
 @_address("listen", "Where to serve gRPC.", default=DEFAULT_LISTEN)
 @_address("web-listen", "Where to serve the page.", default=DEFAULT_WEB_LISTEN)
 @_address("health-listen", "A port for health checks alone, without TLS or a token.")
+@_address("metrics-listen", "A port for Prometheus to scrape, without TLS or a token.")
+@_log_format
+@_queue
 @setting("allowed-hosts", "The page's host names besides loopback.", metavar="NAME,...")
 @_address("encoder", "The encoder, if it runs elsewhere.")
 @_address("indexer", "The indexer, if it runs elsewhere.")
@@ -106,9 +126,13 @@ def settings_from(services: tuple[str, ...], options: dict[str, Any]) -> Setting
         library=(options["library"] or local.default_folder()) if is_embedded else None,
         stores=stores,
         preset=options["preset"],
+        create=options["create"],
         listen=options["listen"],
         web_listen=options["web_listen"],
         health_listen=options["health_listen"],
+        metrics_listen=options["metrics_listen"],
+        log_format=options["log_format"],
+        queue=options["queue"],
         allowed_hosts=tuple((options["allowed_hosts"] or "").replace(",", " ").split()),
         tokens=Tokens(options["read_token"], options["write_token"]),
         identity=identity,

@@ -8,15 +8,19 @@ import threading
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import partial
 
 import grpc
 from threadpoolctl import threadpool_limits
 
+from shapeseek.machine import usable_cores
 from shapeseek.rpc.access import Tokens
 from shapeseek.rpc.channels import open_channel
-from shapeseek.rpc.server import Server
+from shapeseek.rpc.server import RUNNING_CALLS, Server
 from shapeseek_app.launcher.logs import set_up_logging
-from shapeseek_app.launcher.services import Service, build_service, warm_up
+from shapeseek_app.launcher.metrics import metrics_server
+from shapeseek_app.launcher.readiness import Readiness
+from shapeseek_app.launcher.services import Channels, Service, build_service
 from shapeseek_app.launcher.settings import GRPC_SERVICES, Settings
 from shapeseek_app.launcher.tenancy import Tenancy
 
@@ -32,14 +36,17 @@ def serve(settings: Settings, on_page: Callable[[str], None] | None = None) -> N
     """Serve until told to stop. `on_page` is given the page's URL once it can be opened."""
     local_token = secrets.token_urlsafe()
     tokens = _completed(settings.tokens, local_token if settings.library else None)
-    set_up_logging([*settings.secrets, local_token])
+    set_up_logging([*settings.secrets, local_token], settings.log_format)
     _use_one_thread_per_call()
     with ExitStack() as running:
         tenancy = None
         if settings.library:
             on_demand = settings.idle_seconds is not None
             tenancy = running.enter_context(Tenancy(settings.library, on_demand=on_demand))
-        server, services = _start_services(settings, tokens, running)
+        if settings.metrics_listen:
+            url = running.enter_context(metrics_server(settings.metrics_listen))
+            logger.info("metrics are at %s", url)
+        server, services, channels = _start_services(settings, tokens, running)
         if "web" in settings.services:
             from shapeseek_app.launcher.page import page_server
 
@@ -48,10 +55,12 @@ def serve(settings: Settings, on_page: Callable[[str], None] | None = None) -> N
             logger.info("the page is at %s", url)
         stopping = _stop_on_signals()
         running.callback(stopping.set)
+        running.callback(server.begin_draining)
         if tenancy:
             tenancy.publish(server.loopback_address, local_token)
             running.callback(tenancy.withdraw)
-        threading.Thread(target=_get_ready, args=(server, services, stopping), daemon=True).start()
+        readiness = Readiness(settings, channels, server.set_ready, stopping)
+        threading.Thread(target=readiness.attain, args=(services,), daemon=True).start()
         if on_page:
             on_page(url)
         while not stopping.wait(_WATCH_SECONDS):
@@ -68,27 +77,27 @@ def _completed(tokens: Tokens, local_token: str | None) -> Tokens:
 
 def _use_one_thread_per_call() -> None:
     """Calls and workers fill the cores already, and BLAS threads would spin against them."""
-    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")  # for libraries loaded later
+    for library in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
+        os.environ[f"{library}_NUM_THREADS"] = "1"  # for those that load later
     threadpool_limits(1)
 
 
 def _start_services(
     settings: Settings, tokens: Tokens, running: ExitStack
-) -> tuple[Server, list[Service]]:
+) -> tuple[Server, list[Service], Channels]:
     server = Server(
         settings.listen,
         tokens=tokens,
         identity=settings.identity,
         health_address=settings.health_listen,
+        running=max(RUNNING_CALLS, 2 * usable_cores()),  # enough to keep every core's worker fed
+        waiting=settings.queue,
     )
     here = [name for name in GRPC_SERVICES if name in settings.services]
-    peers = {
-        name: running.enter_context(_open_peer(address, settings))
-        for name, address in settings.peers.items()
-        if name not in here
-    }
-    inner = open_channel(server.inner_address, token=tokens.write, internal=True)
-    channels = peers | dict.fromkeys(here, running.enter_context(inner))
+    elsewhere = [name for name in settings.peers if name not in here]
+    peers = _open_peers(elsewhere, settings, running, internal=False)
+    channels = _open_peers(elsewhere, settings, running, internal=True)
+    channels |= dict.fromkeys(here, server.direct_channel())
     services = [
         running.enter_context(closing(build_service(name, settings, channels))) for name in here
     ]
@@ -97,12 +106,18 @@ def _start_services(
     logger.info("serving %s on %s", ", ".join([*here, *peers]), server.address)
     if server.health_address:
         logger.info("health checks on %s", server.health_address)
-    return server, services
+    return server, services, channels
 
 
-def _open_peer(address: str, settings: Settings) -> grpc.Channel:
+def _open_peers(
+    names: list[str], settings: Settings, running: ExitStack, *, internal: bool
+) -> dict[str, grpc.Channel]:
     token = settings.tokens.write or settings.tokens.read
-    return open_channel(address, token=token, tls=settings.peer_tls, internal=True)
+    open_peer = partial(open_channel, token=token, tls=settings.peer_tls, proxy=False)
+    return {
+        name: running.enter_context(open_peer(settings.peers[name], internal=internal))
+        for name in names
+    }
 
 
 def _stop_on_signals() -> threading.Event:
@@ -117,17 +132,6 @@ def _stop_on_signals() -> threading.Event:
     signal.signal(signal.SIGTERM, stop)
     signal.signal(signal.SIGINT, stop)
     return stopping
-
-
-def _get_ready(server: Server, services: list[Service], stopping: threading.Event) -> None:
-    try:
-        warm_up(services, stopping)
-    except Exception:
-        if not stopping.is_set():
-            logger.exception("warming up failed")
-    else:
-        server.set_ready(True)
-        logger.info("ready")
 
 
 def _should_leave(tenancy: Tenancy, server: Server, idle_limit: float | None) -> bool:

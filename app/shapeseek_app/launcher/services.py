@@ -1,56 +1,26 @@
 """Builds the services. Each is imported only by a process that runs it."""
 
-import logging
-import threading
-from collections.abc import Iterable, Mapping
-from typing import Protocol, runtime_checkable
+from collections.abc import Mapping
+from typing import Protocol
 
 import grpc
 
-from shapeseek.errors import ShapeseekError, UnavailableError
 from shapeseek.presets import DEFAULT_PRESET
 from shapeseek.v1.encoder_pb2_grpc import EncoderServiceStub
 from shapeseek.v1.indexer_pb2_grpc import IndexerServiceStub
 from shapeseek_app.launcher.settings import Settings
 
-logger = logging.getLogger(__name__)
-
 Channels = Mapping[str, grpc.Channel]
-
-_FIRST_PAUSE_SECONDS = 0.25
-_LONGEST_PAUSE_SECONDS = 15.0
 
 
 class Service(Protocol):
     def close(self) -> None: ...
 
 
-@runtime_checkable
-class _Warmable(Protocol):
-    def warm_up(self) -> None: ...
-
-
 def build_service(name: str, settings: Settings, channels: Channels) -> Service:
     """Build the service `name`, which reaches the others through `channels`."""
     builders = {"encoder": _encoder, "indexer": _indexer, "ranker": _ranker}
     return builders[name](settings, channels)
-
-
-def warm_up(services: Iterable[Service], stopping: threading.Event) -> None:
-    """Have the services load what their first call would, waiting for peers that start later."""
-    waiting = [service for service in services if isinstance(service, _Warmable)]
-    pause = _FIRST_PAUSE_SECONDS
-    while waiting and not stopping.is_set():
-        try:
-            waiting[0].warm_up()
-        except UnavailableError as error:
-            logger.info("waiting to warm up: %s", error)
-            stopping.wait(pause)
-            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
-            continue
-        except ShapeseekError as error:
-            logger.warning("not warmed up: %s", error)
-        del waiting[0]
 
 
 def _encoder(_settings: Settings, channels: Channels) -> Service:

@@ -3,11 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from shapeseek.errors import InvalidInputError
+from shapeseek.limits import MAX_QUEUED_REQUESTS
+from shapeseek.presets import preset_named
 from shapeseek.rpc.access import Tokens, check_exposure, check_token
-from shapeseek.rpc.addresses import split_address
+from shapeseek.rpc.addresses import check_target, split_address
 from shapeseek.rpc.tls import Identity, Trust
+
+LogFormat = Literal["text", "json"]
 
 GRPC_SERVICES = ("encoder", "indexer", "ranker")
 SERVICES = (*GRPC_SERVICES, "web")
@@ -44,10 +49,14 @@ class Settings:
     library: Path | None = None
     stores: StoreServers | None = None
     preset: str | None = None
+    create: bool = False
 
     listen: str = DEFAULT_LISTEN
     web_listen: str = DEFAULT_WEB_LISTEN
     health_listen: str | None = None
+    metrics_listen: str | None = None
+    log_format: LogFormat = "text"
+    queue: int = MAX_QUEUED_REQUESTS
     allowed_hosts: tuple[str, ...] = ()
     tokens: Tokens = field(default_factory=Tokens)
     identity: Identity | None = None
@@ -60,8 +69,13 @@ class Settings:
     idle_seconds: float | None = None
 
     def __post_init__(self) -> None:
-        for address in filter(None, [*self.peers.values(), self.health_listen]):
+        for address in filter(None, [self.health_listen, self.metrics_listen]):
             split_address(address)
+        if self.create and self.preset and preset_named(self.preset).fitted_on_library:
+            raise InvalidInputError(
+                f"--create cannot make a {self.preset} library, which is fitted on its first "
+                f"models: use `shapeseek index --preset {self.preset}`"
+            )
         self._check_peers()
         self._check_tokens()
 
@@ -74,6 +88,8 @@ class Settings:
         return [value for value in values if value]
 
     def _check_peers(self) -> None:
+        for target in self.peers.values():
+            check_target(target)
         for service in self.services:
             for needed in _CALLS[service]:
                 if needed not in (*self.services, *self.peers):

@@ -16,6 +16,7 @@ from shapeseek.limits import MAX_ATTACHMENTS, MAX_MODEL_BYTES, MEBIBYTE
 from shapeseek.rpc.access import Tokens
 from shapeseek_app.web import downloads, failures, models, searching, sessions
 from shapeseek_app.web.guard import Guard
+from shapeseek_app.web.metering import Metering
 
 STATIC = Path(__file__).with_name("static")
 
@@ -45,7 +46,10 @@ def create_app(
         redoc_url=None,
         max_body_size=MAX_MODEL_BYTES + MEBIBYTE,
         form_limits={"max_files": MAX_ATTACHMENTS + 1},
-        middleware=[Middleware(Guard, allowed_hosts=allowed_hosts, tokens=tokens)],
+        middleware=[
+            Middleware(Metering),
+            Middleware(Guard, allowed_hosts=allowed_hosts, tokens=tokens),
+        ],
         exception_handlers={
             ShapeseekError: failures.handle,
             RequestValidationError: failures.handle_invalid_request,

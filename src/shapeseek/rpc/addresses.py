@@ -1,12 +1,15 @@
 """Network addresses, written "host:port" or "[IPv6 host]:port"."""
 
 import ipaddress
+import re
 from contextlib import suppress
 from urllib.parse import urlsplit
 
 from shapeseek.errors import InvalidInputError
 
 ANY_LOOPBACK_PORT = "127.0.0.1:0"
+
+_WITH_NAME_SERVER = re.compile(r"dns://([^/]+)/(.*)")
 
 
 def split_address(address: str) -> tuple[str, int]:
@@ -18,6 +21,18 @@ def split_address(address: str) -> tuple[str, int]:
             return parts.hostname, parts.port
     shown = address.rpartition("@")[2]  # what comes before may be a password
     raise InvalidInputError(f"cannot use the address {shown!r}: give HOST:PORT and nothing more")
+
+
+def check_target(target: str) -> None:
+    """Refuse a server's address unless it is "host:port" or "dns://name server:port/host:port"."""
+    found = _WITH_NAME_SERVER.fullmatch(target)
+    for address in found.groups() if found else [target]:
+        split_address(address)
+
+
+def may_use_proxy(target: str) -> bool:
+    """A proxy reaches neither this machine's loopback nor the caller's own name server."""
+    return not (_WITH_NAME_SERVER.fullmatch(target) or is_loopback(target))
 
 
 def join_address(host: str, port: int) -> str:

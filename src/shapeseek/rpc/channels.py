@@ -6,41 +6,35 @@ from typing import Any
 
 import grpc
 
-from shapeseek.errors import DeadlineError
-from shapeseek.rpc.access import check_token
-from shapeseek.rpc.addresses import is_loopback
-from shapeseek.rpc.calls import (
-    AUTHORIZATION_HEADER,
-    INTERNAL_HEADER,
-    REQUEST_ID_HEADER,
-    current_call,
-)
+from shapeseek.rpc.addresses import check_target, may_use_proxy
+from shapeseek.rpc.balancing import CHANNEL_OPTIONS
+from shapeseek.rpc.calls import Headers, channel_headers, inherit
 from shapeseek.rpc.status import error_of
 from shapeseek.rpc.tls import Trust, channel_credentials
 
-_OPTIONS = (
-    ("grpc.max_receive_message_length", -1),
-    # gRPC would wait up to two minutes before it tried a restarted server again.
-    ("grpc.initial_reconnect_backoff_ms", 100),
-    ("grpc.max_reconnect_backoff_ms", 1_000),
-    # Or a new channel would inherit that wait from an old one to the same address.
-    ("grpc.use_local_subchannel_pool", 1),
-)
-
 
 def open_channel(
-    address: str, *, token: str | None = None, tls: Trust = False, internal: bool = False
+    address: str,
+    *,
+    token: str | None = None,
+    tls: Trust = False,
+    internal: bool = False,
+    proxy: bool = True,
 ) -> grpc.Channel:
-    """Open a channel to "host:port". It connects on the first call.
+    """Open a channel to every replica at "host:port". It connects on the first call.
 
-    `tls` is True to trust the public authorities, or the path of a PEM file to trust that alone.
-    `internal` is for one service's channel to another: its calls pass the server's queue.
+    Args:
+        tls: True to trust the public authorities, or the path of a PEM file to trust that alone.
+        internal: For one service's channel to another: its calls pass the server's queue.
+        proxy: Whether to heed `https_proxy`, which would hide all replicas but one.
     """
-    options = (*_OPTIONS, ("grpc.enable_http_proxy", int(not is_loopback(address))))
-    headers = [(INTERNAL_HEADER, "1")] if internal else []
-    if token:
-        check_token(token)
-        headers.append((AUTHORIZATION_HEADER, f"Bearer {token}"))
+    check_target(address)
+    options = (
+        *CHANNEL_OPTIONS,
+        ("grpc.max_receive_message_length", -1),
+        ("grpc.enable_http_proxy", int(proxy and may_use_proxy(address))),
+    )
+    headers = channel_headers(token, internal=internal)
     if tls:
         channel = grpc.secure_channel(address, channel_credentials(tls), options)
     else:
@@ -89,7 +83,7 @@ class _Interceptor(
     grpc.StreamUnaryClientInterceptor,
     grpc.StreamStreamClientInterceptor,
 ):
-    def __init__(self, address: str, headers: list[tuple[str, str]]) -> None:
+    def __init__(self, address: str, headers: Headers) -> None:
         self._address = address
         self._headers = headers
 
@@ -107,14 +101,6 @@ class _Interceptor(
     intercept_stream_unary = intercept_stream_stream = _send_many  # type: ignore[assignment]
 
     def _completed(self, details: Any) -> SimpleNamespace:
-        """Add this channel's headers, and the id and deadline of the call being served."""
-        metadata = [*(details.metadata or ()), *self._headers]
-        timeouts = [details.timeout]
-        if call := current_call.get():
-            if not call.context.is_active():
-                raise DeadlineError("the caller has stopped waiting")
-            metadata.append((REQUEST_ID_HEADER, call.request_id))
-            timeouts.append(call.seconds_left())
-        timeout = min((seconds for seconds in timeouts if seconds is not None), default=None)
+        metadata, timeout = inherit([*(details.metadata or ()), *self._headers], details.timeout)
         # gRPC keeps the original value of each detail that is left out.
         return SimpleNamespace(metadata=metadata, timeout=timeout)

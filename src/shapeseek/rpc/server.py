@@ -1,9 +1,9 @@
 """A gRPC server for any of the services, with standard health and reflection."""
 
-import os
+import threading
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
@@ -13,17 +13,22 @@ from shapeseek.errors import UnavailableError
 from shapeseek.limits import MAX_QUEUED_REQUESTS
 from shapeseek.rpc.access import Access, Tokens, check_exposure
 from shapeseek.rpc.addresses import ANY_LOOPBACK_PORT, is_loopback, join_address, split_address
+from shapeseek.rpc.balancing import CONNECTION_SECONDS
 from shapeseek.rpc.calls import current_call
 from shapeseek.rpc.chunks import MAX_MESSAGE_BYTES
+from shapeseek.rpc.contract import SERVICES
+from shapeseek.rpc.direct import DirectChannel
 from shapeseek.rpc.gate import Gate
-from shapeseek.rpc.handlers import SERVICES, forwarding_handlers, service_of, serving_handlers
+from shapeseek.rpc.handlers import Handlers, forwarding_handlers, service_of, serving_handlers
 from shapeseek.rpc.tls import Identity, server_credentials
 
-# Enough calls at once to keep every core's worker fed.
-_RUNNING_CALLS = max(8, 2 * (os.cpu_count() or 1))
-# A call and the calls that work for it, all in one process.
-_THREADS_PER_CALL = 8
+LIVENESS = "liveness"
+RUNNING_CALLS = 8
+
+# More than the queues hold, since calls from other services and forwarded ones pass them.
+_THREADS = 1_024
 _HEALTH_THREADS = 16
+_STATUSES = health_pb2.HealthCheckResponse
 _OPTIONS = (
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
     # Otherwise two servers could share a port, and each get some of its calls.
@@ -42,8 +47,7 @@ class Server:
     """Binds its ports at once, so that servicers can be given stubs to it before it starts.
 
     `address` is where it listens, with the port filled in. `loopback_address` reaches it from
-    this machine without TLS. `inner_address` is for its services' calls to each other: it closes
-    last, so that calls in progress can finish while the server drains.
+    this machine without TLS.
     """
 
     def __init__(
@@ -53,23 +57,32 @@ class Server:
         tokens: Tokens = _NO_TOKENS,
         identity: Identity | None = None,
         health_address: str | None = None,
-        running: int = _RUNNING_CALLS,
+        running: int = RUNNING_CALLS,
         waiting: int = MAX_QUEUED_REQUESTS,
+        connection_seconds: float = CONNECTION_SECONDS,
     ) -> None:
         check_exposure(address, tokens)
+        self._write_token = tokens.write
         self._gate = Gate(tokens, running=running, waiting=waiting)
+        self._handlers: Handlers = {}
         self._health = health.HealthServicer()
+        self._health.set(LIVENESS, _STATUSES.SERVING)
+        self._health_lock = threading.Lock()
+        self._is_draining = False
         self._services = [health.OVERALL_HEALTH]
         self._servers: list[grpc.Server] = []
-        threads = 2 * (running * _THREADS_PER_CALL + waiting)
-        self._outer, self._inner = self._add_server(threads), self._add_server(threads)
-        self.address = self.loopback_address = _bind(self._outer, address, identity)
+        age = ("grpc.max_connection_age_ms", round(1_000 * connection_seconds))
+        self._main = self._add_server(max(_THREADS, 4 * (running + waiting)), age)
+        self.address = self.loopback_address = _bind(self._main, address, identity)
         if identity or not is_loopback(address):
-            self.loopback_address = _bind(self._outer, ANY_LOOPBACK_PORT)
-        self.inner_address = _bind(self._inner, ANY_LOOPBACK_PORT)
+            self.loopback_address = _bind(self._main, ANY_LOOPBACK_PORT)
         self.health_address = health_address and _bind(
             self._add_server(_HEALTH_THREADS), health_address
         )
+
+    def direct_channel(self) -> grpc.Channel:
+        """Return the channel by which its services call each other, even while it drains."""
+        return cast(grpc.Channel, DirectChannel(self._handlers, token=self._write_token))
 
     def start(
         self,
@@ -82,24 +95,29 @@ class Server:
         services = {service_of(each): serving_handlers(each, self._gate) for each in servicers}
         for name, peer in (peers or {}).items():
             services[SERVICES[name]] = forwarding_handlers(SERVICES[name], peer, self._gate)
-        handlers = [
-            grpc.method_handlers_generic_handler(service.full_name, methods)
-            for service, methods in services.items()
-        ]
-        self._outer.add_generic_rpc_handlers(handlers)
-        self._inner.add_generic_rpc_handlers(handlers)
+        for service, methods in services.items():
+            self._handlers |= {f"/{service.full_name}/{name}": methods[name] for name in methods}
+            self._main.add_generic_rpc_handlers(
+                [grpc.method_handlers_generic_handler(service.full_name, methods)]
+            )
         names = [service.full_name for service in services]
-        reflection.enable_server_reflection([*names, health.SERVICE_NAME], self._outer)
+        reflection.enable_server_reflection([*names, health.SERVICE_NAME], self._main)
         self._services += names
         self.set_ready(ready)
         for server in self._servers:
             server.start()
 
     def set_ready(self, ready: bool) -> None:
-        """Set what health checks answer. Calls are served either way."""
-        statuses = health_pb2.HealthCheckResponse
-        for service in self._services:
-            self._health.set(service, statuses.SERVING if ready else statuses.NOT_SERVING)
+        """Set what health checks answer, but for liveness. Calls are served either way."""
+        with self._health_lock:
+            status = _STATUSES.SERVING if ready and not self._is_draining else _STATUSES.NOT_SERVING
+            for service in self._services:
+                self._health.set(service, status)
+
+    def begin_draining(self) -> None:
+        """Be unready from now on."""
+        self._is_draining = True
+        self.set_ready(False)
 
     def idle_seconds(self) -> float:
         """Return how long it is since a call was being served. Health checks do not count."""
@@ -107,8 +125,8 @@ class Server:
 
     def stop(self, grace: float = 0.0) -> None:
         """Give running calls `grace` seconds to finish, then cancel them and close the ports."""
-        self._health.enter_graceful_shutdown()
-        self._outer.stop(grace).wait()
+        self.begin_draining()
+        self._main.stop(grace).wait()
         for server in self._servers:
             server.stop(None)
 
@@ -118,11 +136,14 @@ class Server:
     def __exit__(self, *_: object) -> None:
         self.stop()
 
-    def _add_server(self, threads: int) -> grpc.Server:
+    def _add_server(self, threads: int, *options: tuple[str, int]) -> grpc.Server:
         # Threads start on demand. With one for every call that is let in, none waits for another.
         pool = ThreadPoolExecutor(threads, thread_name_prefix="rpc")
         server = grpc.server(
-            pool, interceptors=[self._gate], options=_OPTIONS, maximum_concurrent_rpcs=threads
+            pool,
+            interceptors=[self._gate],
+            options=(*_OPTIONS, *options),
+            maximum_concurrent_rpcs=threads,
         )
         health_pb2_grpc.add_HealthServicer_to_server(self._health, server)
         self._servers.append(server)

@@ -1,5 +1,6 @@
 """From the options and variables of `shapeseek serve` to settings. Nothing is started."""
 
+import json
 import logging
 
 import pytest
@@ -9,7 +10,7 @@ from shapeseek import local
 from shapeseek.rpc.access import Tokens
 from shapeseek_app.cli import main
 from shapeseek_app.launcher import process
-from shapeseek_app.launcher.logs import SecretiveFormatter
+from shapeseek_app.launcher.logs import JsonFormatter, SecretiveFormatter
 from shapeseek_app.launcher.settings import SERVICES
 
 STORES = "--qdrant http://q:6333 --redis redis://:hunter1@r --files shared"
@@ -60,6 +61,9 @@ def test_variables_set_options_and_options_win(run):
         ("--web-listen [::]:8470", "needs a token"),
         ("--listen 8471", "HOST:PORT"),
         ("--health-listen 8472", "HOST:PORT"),
+        ("--metrics-listen 8473", "HOST:PORT"),
+        ("--encoder dns://consul/encoder:8471", "HOST:PORT"),
+        ("--create --preset paper-sketch", "fitted on its first models"),
         ("--read-token same --write-token same", "must differ"),
         ("--write-token 'two words'", "only ASCII"),
         ("ranker --encoder a:1", "ranker needs the indexer"),
@@ -86,3 +90,10 @@ def test_no_secret_is_shown_or_logged(run):
     )
     logged = SecretiveFormatter(settings.secrets).format(record)
     assert logged.endswith("*** ***\nValueError: redis://:***@r *** ***")
+
+
+def test_a_secret_that_json_would_escape_is_hidden_too():
+    record = logging.makeLogRecord({"msg": 'sent a"b\\c\nagain'})
+    line = JsonFormatter(['a"b\\c']).format(record)
+    assert "\n" not in line
+    assert json.loads(line)["message"] == "sent ***\nagain"

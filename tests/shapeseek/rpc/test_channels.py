@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from shapeseek import errors
-from shapeseek.rpc.calls import current_call
+from shapeseek.rpc.calls import current_call, current_request_id
 from shapeseek.v1.library_pb2 import File
 from shapeseek.v1.ranker_pb2 import (
     Hit,
@@ -96,7 +96,7 @@ def test_the_deadline_and_request_id_pass_downstream(outer, inner, expected, ser
     seen = []
 
     def record(_request, _context):
-        seen.extend([current_call.get().request_id, current_call.get().seconds_left()])
+        seen.extend([current_request_id.get(), current_call.get().seconds_left()])
         return SearchResponse()
 
     downstream = stub(serve({"Search": record}).address)

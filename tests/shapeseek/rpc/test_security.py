@@ -15,7 +15,7 @@ from shapeseek.errors import (
     UnavailableError,
 )
 from shapeseek.rpc.access import Access, Tokens, check_exposure
-from shapeseek.rpc.handlers import SERVICES, needed_access
+from shapeseek.rpc.contract import SERVICES, needed_access
 from shapeseek.rpc.server import Server, is_local
 from shapeseek.rpc.tls import Identity
 from shapeseek.v1.ranker_pb2 import Hit, SearchRequest, SearchResponse, TrainResponse
@@ -58,14 +58,13 @@ def access_of(ranker):
 def test_each_token_allows_what_it_should(tokens, offered, expected, serve, stub):
     server = serve(METHODS, tokens=tokens)
     assert access_of(stub(server.address, token=offered)) == expected
-    assert access_of(stub(server.inner_address, token=offered)) == expected
 
 
 @pytest.mark.parametrize(
     ("offered", "expected"), [(None, Access.NONE), ("reader", Access.READ), ("owner", Access.WRITE)]
 )
 def test_a_forwarder_lends_nobody_its_own_token(offered, expected, serve, stub, channel):
-    peer = channel(serve(METHODS, tokens=TOKENS).address, token="writer", internal=True)
+    peer = channel(serve(METHODS, tokens=TOKENS).address, token="writer")
     forwarder = serve(None, peers={"ranker": peer}, tokens=TOKENS)
     assert access_of(stub(forwarder.address, token=offered)) == expected
 

@@ -22,6 +22,7 @@ from shapeseek.v1.ranker_pb2 import (
     StreamSearchResponse,
     TrainResponse,
 )
+from shapeseek.v1.ranker_pb2_grpc import RankerServiceStub
 from tests.support.waiting import PATIENCE_SECONDS, eventually
 
 
@@ -101,6 +102,18 @@ def test_an_unread_stream_blocks_nobody_and_ends_when_cancelled(forwarded, serve
     eventually(server.idle_seconds)
 
 
+def test_a_forwarded_call_queues_where_it_is_answered(serve, stub, channel, slow):
+    peer = channel(serve({"Search": slow}, running=3, waiting=0).address)
+    forwarder = serve(None, peers={"ranker": peer}, running=1, waiting=0)
+    calls = [stub(forwarder.address).Search.future(SearchRequest()) for _ in range(4)]
+    (refused,) = eventually(lambda: [call for call in calls if call.done()])
+    with pytest.raises(OverloadedError):
+        refused.result()
+    assert stub(forwarder.address, internal=True).Search(SearchRequest(text="quick")).hits
+    slow.released.set()
+    assert [len(call.result().hits) for call in calls if call is not refused] == [1] * 3
+
+
 def test_a_reader_cannot_pass_the_queue_as_a_service(serve, stub, slow):
     server = serve({"Search": slow}, running=1, waiting=0, tokens=Tokens(read="r", write="w"))
     blocked = stub(server.address, token="r").Search.future(SearchRequest())
@@ -118,7 +131,7 @@ def test_nested_calls_finish_while_the_queue_is_full(serve, stub):
         return SearchResponse(hits=[Hit(), *inner.Search(SearchRequest(top=request.top - 1)).hits])
 
     server = serve({"Search": search}, running=2, waiting=40)
-    inner, ranker = stub(server.inner_address, internal=True), stub(server.address)
+    inner, ranker = RankerServiceStub(server.direct_channel()), stub(server.address)
     calls = [ranker.Search.future(SearchRequest(top=4)) for _ in range(42)]
     assert [len(call.result(PATIENCE_SECONDS).hits) for call in calls] == [4] * 42
 
@@ -135,7 +148,7 @@ def test_draining_lets_a_call_make_its_nested_calls(serve, stub, channel, slow):
             return True
 
     server = serve({"Search": search})
-    inner = stub(server.inner_address, internal=True)
+    inner = RankerServiceStub(server.direct_channel())
     pending = stub(server.address).Search.future(SearchRequest())
     assert slow.started.wait(PATIENCE_SECONDS)
     assert server.idle_seconds() == 0
@@ -154,6 +167,16 @@ def test_health_follows_readiness(service, serve, channel, slow):
     assert health.Check(request).status == HealthCheckResponse.SERVING
     server.set_ready(False)
     assert health.Check(request).status == HealthCheckResponse.NOT_SERVING
+
+
+def test_a_draining_server_is_alive_and_stays_unready(serve, channel, slow):
+    server = serve({"Search": slow}, health_address="127.0.0.1:0")
+    health = HealthStub(channel(server.health_address))
+    server.begin_draining()
+    server.set_ready(True)
+    assert health.Check(HealthCheckRequest()).status == HealthCheckResponse.NOT_SERVING
+    liveness = HealthCheckRequest(service="liveness")
+    assert health.Check(liveness).status == HealthCheckResponse.SERVING
 
 
 def test_reflection_describes_own_and_forwarded_services(serve, channel, slow):
