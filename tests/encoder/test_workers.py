@@ -10,7 +10,7 @@ import pytest
 from threadpoolctl import threadpool_info
 
 from shapeseek.errors import InvalidInputError, UnavailableError
-from shapeseek.limits import MEBIBYTE, check_limit
+from shapeseek.limits import GIBIBYTE, MEBIBYTE, check_limit
 from shapeseek_encoder.workers import Workers
 from tests.support.waiting import eventually
 
@@ -87,6 +87,24 @@ def test_an_idle_worker_is_released():
     workers = Workers(1, idle_seconds=0.1)
     pid = workers.run(os.getpid)
     eventually(lambda: has_ended(pid))
+    workers.close()
+
+
+def test_a_kept_worker_outlasts_its_idle_time():
+    workers = Workers(1, idle_seconds=0.02)
+    workers.kept = 1
+    pid = workers.run(os.getpid)
+    time.sleep(0.2)
+    assert workers.run(os.getpid) == pid
+    workers.close()
+
+
+def test_a_worker_is_stopped_short_of_a_containers_limit(monkeypatch):
+    monkeypatch.setattr("shapeseek_encoder.workers.usable_memory", lambda: 2 * GIBIBYTE)
+    workers = Workers()
+    assert workers.count == 1
+    with pytest.raises(InvalidInputError, match="needs more than 1,024 MiB"):
+        workers.run(exec, HOARD.replace("400_", "1_200_"))
     workers.close()
 
 

@@ -14,7 +14,6 @@ from shapeseek_encoder import pictures
 from shapeseek_encoder.channels import Channels
 from shapeseek_encoder.geometry import prepare
 from shapeseek_encoder.inputs import read_parts, read_view_set, read_whole
-from shapeseek_encoder.shape.compare import compare
 from shapeseek_encoder.shape.preview import preview
 from shapeseek_encoder.shape.signature import signature
 from shapeseek_encoder.subjects import Mesh
@@ -23,10 +22,10 @@ _VIEW_SIZES = range(16, 2049)
 
 
 def encode_model(
-    artifact: bytes, request: encoder_pb2.EncodeModelRequest
+    artifact: bytes, request: encoder_pb2.EncodeModelRequest, threads: int = 1
 ) -> encoder_pb2.EncodeModelResponse:
     """Encode a mesh file or a view set with the vocabulary in `artifact`."""
-    channels, model = _channels(artifact), request.model
+    channels, model = _channels(artifact, threads), request.model
     if not model.HasField("mesh"):
         return _encode_view_set(channels, model)
     if request.as_query:
@@ -48,6 +47,8 @@ def render_view(request: encoder_pb2.RenderViewRequest) -> encoder_pb2.RenderVie
 
 
 def compare_shapes(request: encoder_pb2.CompareShapesRequest) -> encoder_pb2.CompareShapesResponse:
+    from shapeseek_encoder.shape.compare import compare  # trimesh is slow to import
+
     match = compare(_prepared(request.first), _prepared(request.second))
     if match is None:
         return encoder_pb2.CompareShapesResponse(same=False)
@@ -55,8 +56,8 @@ def compare_shapes(request: encoder_pb2.CompareShapesRequest) -> encoder_pb2.Com
 
 
 @lru_cache(maxsize=2)  # a library has two vocabularies while it is rebuilt
-def _channels(artifact: bytes) -> Channels:
-    return Channels(Vocabulary.from_artifact(artifact), threads=1)
+def _channels(artifact: bytes, threads: int) -> Channels:
+    return Channels(Vocabulary.from_artifact(artifact), threads=threads)
 
 
 def _prepared(file: library_pb2.File) -> Mesh:

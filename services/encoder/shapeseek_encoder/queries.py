@@ -1,16 +1,15 @@
 """Encodes sketches, photos and text in the service's own process, where they need not queue."""
 
 import hashlib
-import io
 import threading
 
 from cachetools import LRUCache
-from PIL import Image, ImageDraw
 
 from shapeseek.arrays import Floats
 from shapeseek.errors import InvalidInputError
 from shapeseek.presets import Channel
-from shapeseek.v1 import encoder_pb2, library_pb2
+from shapeseek.telemetry import stage
+from shapeseek.v1 import encoder_pb2, features_pb2, library_pb2
 from shapeseek.wire import CHANNEL_NUMBERS, pack_features
 from shapeseek_encoder.channels import Channels
 from shapeseek_encoder.inputs import read_query_photos
@@ -57,23 +56,27 @@ def _encode(
     ]
     response = encoder_pb2.EncodeQueryResponse(vocabulary=request.vocabulary)
     if request.HasField("sketch"):
-        ink = _read_sketch(request.sketch, readers)
-        response.sketch.CopyFrom(pack_features(channels.encode_sketch(ink, skipped)))
+        with stage("encoder.read_sketch"):
+            ink = _read_sketch(request.sketch, readers)
+        response.sketch.CopyFrom(_encode_sketch(ink, channels, skipped))
     if request.photos:
-        photos = readers.run(read_query_photos, list(request.photos), timeout=_READING_SECONDS)
-        response.photos.CopyFrom(pack_features(channels.encode_photos(photos, skipped)))
+        with stage("encoder.read_photos"):
+            photos = readers.run(read_query_photos, list(request.photos), timeout=_READING_SECONDS)
+        with stage("encoder.photos"):
+            response.photos.CopyFrom(pack_features(channels.encode_photos(photos, skipped)))
     if request.text.strip():
-        response.text.CopyFrom(pack_features(channels.encode_text(request.text, skipped)))
+        with stage("encoder.text"):
+            response.text.CopyFrom(pack_features(channels.encode_text(request.text, skipped)))
     return response
 
 
-def practice_sketch() -> library_pb2.File:
-    """Give a drawing that takes the usual path through the encoder, to warm it up."""
-    image = Image.new("L", (128, 128), "white")
-    ImageDraw.Draw(image).ellipse((16, 32, 112, 96), outline="black", width=2)
-    buffer = io.BytesIO()
-    image.save(buffer, "PNG")
-    return library_pb2.File(data=buffer.getvalue())
+def _encode_sketch(
+    ink: Floats, channels: Channels, skipped: list[Channel]
+) -> features_pb2.Features:
+    """Time a sketch under two names, since SigLIP takes many times as long as the contours."""
+    is_semantic = channels.preset.semantic and "semantic" not in skipped
+    with stage("encoder.sketch_semantic" if is_semantic else "encoder.sketch_contour"):
+        return pack_features(channels.encode_sketch(ink, skipped))
 
 
 def _read_sketch(sketch: library_pb2.File, readers: Workers) -> Floats:

@@ -17,6 +17,7 @@ import psutil
 
 from shapeseek.errors import InvalidInputError, UnavailableError
 from shapeseek.limits import GIBIBYTE, MAX_WORKER_BYTES, MAX_WORKER_SECONDS, MEBIBYTE
+from shapeseek.machine import usable_cores, usable_memory
 from shapeseek_encoder.allocator import keep_freed_memory
 
 Result = TypeVar("Result")
@@ -30,6 +31,10 @@ class Workers:
     """Runs functions in spawned processes, which start when needed and stop when long idle.
 
     Each worker is a pool of one, because a process pool that loses a process fails all its tasks.
+
+    Attributes:
+        count: The most that run at once.
+        kept: How many stay however long they are idle.
     """
 
     def __init__(
@@ -37,10 +42,11 @@ class Workers:
         count: int | None = None,
         *,
         idle_seconds: float = 120.0,
-        memory_bytes: int = MAX_WORKER_BYTES,
+        memory_bytes: int | None = None,
     ) -> None:
         self.count = count or _affordable_count()
-        self._memory_bytes = memory_bytes
+        self.kept = 0
+        self._memory_bytes = memory_bytes or _affordable_bytes()
         self._slots = threading.Semaphore(self.count)
         self._lock = threading.Lock()
         self._busy: set[_Worker] = set()
@@ -103,7 +109,7 @@ class Workers:
         while not self._closed.wait(idle_seconds / 4):
             with self._lock:
                 for worker, since in list(self._idle.items()):
-                    if time.monotonic() - since > idle_seconds:
+                    if time.monotonic() - since > idle_seconds and len(self._idle) > self.kept:
                         del self._idle[worker]
                         worker.stop()
 
@@ -163,9 +169,14 @@ class _Worker:
 
 
 def _affordable_count() -> int:
-    from joblib import cpu_count  # unlike os.cpu_count, it heeds a container's quota
+    # The service itself needs about as much as one more.
+    return max(1, min(usable_cores(), usable_memory() // _USUAL_WORKER_BYTES - 1))
 
-    return max(1, min(cpu_count(), psutil.virtual_memory().available // _USUAL_WORKER_BYTES))
+
+def _affordable_bytes() -> int:
+    """Stop a greedy worker before the kernel would, which in a container kills the service too."""
+    spare = usable_memory() - _affordable_count() * _USUAL_WORKER_BYTES
+    return min(max(spare, _USUAL_WORKER_BYTES), MAX_WORKER_BYTES)
 
 
 def _set_up_process() -> None:

@@ -1,7 +1,8 @@
-"""Gives a new library its preset."""
+"""Gives a new library its preset, and fetches what a preset needs."""
 
 from collections.abc import Iterable
 
+from shapeseek.checkpoint import fetch_checkpoint, is_converted
 from shapeseek.client.services import Services, pieces
 from shapeseek.errors import LibraryStateError
 from shapeseek.limits import MEBIBYTE
@@ -30,10 +31,18 @@ def create_library(
     services: Services, preset: str, models: Iterable[library_pb2.Model] = (), *, seed: int = 0
 ) -> None:
     """Create a library. A preset that is fitted on it takes the first of `models` as a sample."""
+    fetch_weights(services, preset)  # first, so that a failure leaves the preset open
     recipe = encoder_pb2.VocabularyRecipe(preset=preset, seed=seed)
     if preset_named(preset).fitted_on_library:
         recipe.samples.extend(_sample(models))
     services.indexer.CreateLibrary(pieces(recipe, indexer_pb2.CreateLibraryRequest))
+
+
+def fetch_weights(services: Services, preset: str) -> None:
+    """Download a preset's weights here, where progress shows. A server elsewhere gets its own."""
+    parameters = preset_named(preset).semantic
+    if services.folder and parameters and not is_converted(parameters):
+        fetch_checkpoint(parameters)
 
 
 def _sample(models: Iterable[library_pb2.Model]) -> list[library_pb2.Model]:

@@ -63,6 +63,7 @@ class Library:
     def __init__(self, services: Services, *, preset: str | None = None) -> None:
         self._services = services
         self._preset = preset
+        self._is_created = False  # or not known to be
         try:
             if preset:
                 creation.require_preset(services, preset)
@@ -195,8 +196,10 @@ class Library:
     def upload(self, file: File, *, tags: Sequence[str] = ()) -> Added:
         """Add a mesh from memory, or replace the one of that name. The library keeps a copy."""
         model = mesh_message(file)
-        if self._preset and not self.info().created:
-            creation.create_library(self._services, self._preset, [model])
+        if (self._preset or self._services.folder) and not self._is_created:
+            if not (info := self.info()).created:
+                creation.create_library(self._services, self._preset or info.preset, [model])
+            self._is_created = True
         request = indexer_pb2.AddModelRequest(name=file.name, model=model, tags=as_list(tags))
         return Added.from_message(self._services.add_model(request))
 
@@ -310,6 +313,8 @@ class Library:
 
         Learned classes are forgotten. Searches go on, and an interrupted run changes nothing.
         """
+        if preset:
+            creation.fetch_weights(self._services, preset)
         request = indexer_pb2.RebuildLibraryRequest(preset=preset or "", refit=refit, seed=seed)
         maintenance.rebuild(self._services, request, progress)
 

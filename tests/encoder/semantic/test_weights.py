@@ -11,9 +11,10 @@ import pytest
 from onnx import numpy_helper
 from safetensors.numpy import save
 
+from shapeseek import checkpoint
 from shapeseek.errors import LibraryStateError, UnavailableError
 from shapeseek.parameters.semantic import FULL
-from shapeseek_encoder.semantic import siglip, weights
+from shapeseek_encoder.semantic import siglip
 from shapeseek_encoder.semantic.weights import ensure_weights
 
 CHECKPOINT = save({"only": np.arange(3, dtype=np.float32)})
@@ -23,7 +24,8 @@ FILES = ["image.onnx", "text.onnx", "tokenizer.json"]
 
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
-    monkeypatch.setattr(weights, "user_cache_path", lambda name: tmp_path / "cache")
+    monkeypatch.setattr(checkpoint, "user_cache_path", lambda name: tmp_path / "cache")
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", Mock(return_value=None))
     for tower in ("image_tower", "text_tower"):
         monkeypatch.setattr(siglip, tower, lambda read: numpy_helper.from_array(read("only")))
 

@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from shapeseek.arrays import Floats
 from shapeseek_encoder.rendering.raster import face_normals
 from shapeseek_encoder.shape.surface import Surface
 from shapeseek_encoder.subjects import Mesh
+
+if TYPE_CHECKING:
+    from scipy.spatial import KDTree
 
 _POINTS = 6000
 _MIRRORED_POINTS = 400
@@ -52,5 +54,7 @@ class Cloud:
         return float(agreement.max(axis=1).mean())
 
     @cached_property
-    def _tree(self) -> KDTree:
+    def _tree(self) -> "KDTree":
+        from scipy.spatial import KDTree  # slow to import, and no sketch needs it
+
         return KDTree(self.points, balanced_tree=False)

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import onnxruntime
 
 from shapeseek.arrays import Floats, Integers, Pixels, unit_rows
+from shapeseek.checkpoint import IMAGE_GRAPH, TEXT_GRAPH, TOKENISER
 from shapeseek_encoder.semantic.sizes import TEXT_TOKENS
-from shapeseek_encoder.semantic.weights import IMAGE_GRAPH, TEXT_GRAPH, TOKENISER
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
 
 _END_OF_TEXT = 1
 
@@ -43,7 +46,9 @@ class TextTower:
         return _run_each(self._session, (self.tokenise(text)[None] for text in texts))
 
 
-def _open_session(graph: Path, threads: int) -> onnxruntime.InferenceSession:
+def _open_session(graph: Path, threads: int) -> "InferenceSession":
+    import onnxruntime  # only the preset full pays for this
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
@@ -52,6 +57,6 @@ def _open_session(graph: Path, threads: int) -> onnxruntime.InferenceSession:
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
-def _run_each(session: onnxruntime.InferenceSession, inputs: Iterable[Integers]) -> Floats:
+def _run_each(session: "InferenceSession", inputs: Iterable[Integers]) -> Floats:
     """No batches: they would share one int8 scale, so a vector would depend on its neighbours."""
     return unit_rows(np.concatenate([session.run(None, {"input": one})[0] for one in inputs]))

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
-from shapeseek.client.creation import create_library
+from shapeseek.client.creation import create_library, fetch_weights
 from shapeseek.client.indexing.inventory import Inventory
 from shapeseek.client.indexing.moves import Moves
 from shapeseek.client.indexing.options import IndexOptions
@@ -48,6 +48,8 @@ def index_paths(
         create_library(
             services, options.preset or library.default_preset, models, seed=options.seed
         )
+    elif plan.tasks:
+        fetch_weights(services, library.generation.preset)
     outcomes = _send_all(sender, plan, progress)
 
     vanished = {
