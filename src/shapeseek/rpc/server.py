@@ -7,7 +7,6 @@ from typing import Any, Self, cast
 
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
-from grpc_reflection.v1alpha import reflection
 
 from shapeseek.errors import UnavailableError
 from shapeseek.limits import MAX_QUEUED_REQUESTS
@@ -20,6 +19,7 @@ from shapeseek.rpc.contract import SERVICES
 from shapeseek.rpc.direct import DirectChannel
 from shapeseek.rpc.gate import Gate
 from shapeseek.rpc.handlers import Handlers, forwarding_handlers, service_of, serving_handlers
+from shapeseek.rpc.reflection import enable_reflection
 from shapeseek.rpc.tls import Identity, server_credentials
 
 LIVENESS = "liveness"
@@ -101,7 +101,7 @@ class Server:
                 [grpc.method_handlers_generic_handler(service.full_name, methods)]
             )
         names = [service.full_name for service in services]
-        reflection.enable_server_reflection([*names, health.SERVICE_NAME], self._main)
+        enable_reflection([*names, health.SERVICE_NAME], self._main)
         self._services += names
         self.set_ready(ready)
         for server in self._servers:

@@ -9,6 +9,8 @@ from grpc_health.v1.health_pb2_grpc import HealthStub
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
     ProtoReflectionDescriptorDatabase,
 )
+from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest
+from grpc_reflection.v1alpha.reflection_pb2_grpc import ServerReflectionStub
 
 from shapeseek.errors import DeadlineError, OverloadedError, UnavailableError
 from shapeseek.rpc.access import Tokens
@@ -189,6 +191,16 @@ def test_reflection_describes_own_and_forwarded_services(serve, channel, slow):
     ]
     described = database.FindFileContainingSymbol("shapeseek.v1.RankerService")
     assert described.service[0].method[0].name == "Search"
+
+
+def test_reflection_finds_a_method_as_ghz_asks_for_it(serve, channel, slow):
+    reflection = ServerReflectionStub(channel(serve({"Search": slow}).address))
+    found, missing = reflection.ServerReflectionInfo(
+        ServerReflectionRequest(file_containing_symbol=f"shapeseek.v1.RankerService.{name}")
+        for name in ("Search", "Guess")
+    )
+    assert b"ranker.proto" in found.file_descriptor_response.file_descriptor_proto[0]
+    assert missing.HasField("error_response")
 
 
 def test_a_port_in_use_is_refused(serve):
