@@ -1,0 +1,1 @@
+"""Load tests on ghz. docs/operations.md describes them."""
