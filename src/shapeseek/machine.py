@@ -17,10 +17,15 @@ def usable_cores() -> int:
     return cpu_count()
 
 
-def usable_memory(cgroup: Path = _CGROUP) -> int:
-    """Return the bytes that the machine has free, or a container's limit if that is less."""
-    amounts = [psutil.virtual_memory().available]
+def memory_limit(cgroup: Path = _CGROUP) -> int:
+    """Return the bytes that the machine has in all, or a container's limit if that is less."""
+    amounts = [psutil.virtual_memory().total]
     for name in _MEMORY_LIMIT_FILES:
         with suppress(OSError, ValueError):  # no such file, or it says "max"
             amounts.append(int((cgroup / name).read_text()))
     return min(amounts)
+
+
+def usable_memory(cgroup: Path = _CGROUP) -> int:
+    """Return the bytes that the machine has free, or a container's limit if that is less."""
+    return min(psutil.virtual_memory().available, memory_limit(cgroup))

@@ -7,15 +7,14 @@ for that.
 
 import logging
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Protocol, TypeVar, runtime_checkable
 
 from shapeseek.errors import ShapeseekError
 from shapeseek.presets import DEFAULT_PRESET, Preset, preset_named
-from shapeseek.v1 import encoder_pb2, indexer_pb2, ranker_pb2
-from shapeseek.v1.encoder_pb2_grpc import EncoderServiceStub
+from shapeseek.v1 import indexer_pb2, ranker_pb2
 from shapeseek.v1.indexer_pb2_grpc import IndexerServiceStub
 from shapeseek.v1.ranker_pb2_grpc import RankerServiceStub
 from shapeseek_app.launcher.services import Channels, Service
@@ -35,6 +34,11 @@ class _Warmable(Protocol):
     def warm_up(self) -> None: ...
 
 
+@runtime_checkable
+class _FullyWarmable(Protocol):
+    def warm_up_fully(self) -> None: ...
+
+
 @dataclass(frozen=True)
 class Readiness:
     """Reaches the services through `channels`, and reports to `set_ready`."""
@@ -44,14 +48,14 @@ class Readiness:
     set_ready: Callable[[bool], None]
     stopping: threading.Event
 
-    def attain(self, services: Iterable[Service]) -> None:
+    def attain(self, services: Sequence[Service]) -> None:
         """Return once all is warm, or the process stops. Without a library, that can take days."""
         warmable = [service for service in services if isinstance(service, _Warmable)]
         try:
             if self.settings.idle_seconds is None:
                 for service in warmable:
                     self._patiently(service.warm_up)
-                self._warm_library(self._patiently(self._preset) or self._await_library())
+                self._warm_library(self._patiently(self._preset) or self._await_library(), services)
             else:  # the command that started it loads the rest, and reports any trouble
                 for service in warmable:
                     with suppress(ShapeseekError):
@@ -76,11 +80,12 @@ class Readiness:
             self.set_ready(False)
         return preset
 
-    def _warm_library(self, preset: Preset) -> None:
+    def _warm_library(self, preset: Preset, services: Sequence[Service]) -> None:
         if self._runs("indexer") and self.settings.preset not in (None, preset.name):
             logger.warning("the library has the preset %s, so --preset is ignored", preset.name)
-        if self._runs("encoder"):
-            self._patiently(lambda: self._practise_encoding(preset))
+        for service in services:
+            if isinstance(service, _FullyWarmable):
+                self._patiently(service.warm_up_fully)
         if self._runs("ranker"):
             self._patiently(self._practise_searching)
         logger.info("warmed up for the preset %s", preset.name)
@@ -99,15 +104,6 @@ class Readiness:
 
         if semantic := preset_named(self.settings.preset or DEFAULT_PRESET).semantic:
             ensure_weights(semantic)
-
-    def _practise_encoding(self, preset: Preset) -> None:
-        from shapeseek_encoder.queries import practice_sketch
-
-        encoder = EncoderServiceStub(self.channels["encoder"])
-        if "sketch" in preset.answers:
-            encoder.EncodeQuery(encoder_pb2.EncodeQueryRequest(sketch=practice_sketch()))
-        if "text" in preset.answers:
-            encoder.EncodeQuery(encoder_pb2.EncodeQueryRequest(text="a chair"))
 
     def _practise_searching(self) -> None:
         ranker = RankerServiceStub(self.channels["ranker"])

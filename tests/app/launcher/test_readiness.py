@@ -6,7 +6,7 @@ import pytest
 
 from shapeseek.errors import LibraryStateError, UnavailableError
 from shapeseek.rpc.server import Server
-from shapeseek.v1 import encoder_pb2, encoder_pb2_grpc, indexer_pb2, indexer_pb2_grpc, library_pb2
+from shapeseek.v1 import indexer_pb2, indexer_pb2_grpc, library_pb2
 from shapeseek_app.launcher import readiness
 from shapeseek_app.launcher.settings import Settings
 from shapeseek_encoder.semantic import weights
@@ -24,19 +24,18 @@ class Indexer(indexer_pb2_grpc.IndexerServiceServicer):
         return indexer_pb2.GetLibraryResponse(generation=library_pb2.Generation(preset=preset))
 
 
-class Encoder(encoder_pb2_grpc.EncoderServiceServicer):
+class Encoder:
     def __init__(self, story):
         self.story = story
 
-    def EncodeQuery(self, request, context):
+    def warm_up_fully(self):
         if "no weights" not in self.story:
             self.story.append("no weights")
             raise LibraryStateError("cannot download the weights")
-        self.story.append("text" if request.text else "sketch")
-        return encoder_pb2.EncodeQueryResponse()
+        self.story.append("towers")
 
 
-LOADING = ["no weights", "sketch", "text", True]
+LOADING = ["no weights", "towers", True]
 
 
 @pytest.mark.parametrize(
@@ -57,7 +56,8 @@ def test_an_encoder_is_ready_only_with_all_that_the_library_needs(
     monkeypatch.setattr(readiness, "_WATCH_SECONDS", 0)
     settings = Settings(services=("encoder",), peers={"indexer": "127.0.0.1:1"}, create=create)
     with Server() as server:
-        server.start([Indexer(presets), Encoder(story)])
-        channels = dict.fromkeys(["encoder", "indexer"], server.direct_channel())
-        readiness.Readiness(settings, channels, story.append, threading.Event()).attain([])
+        server.start([Indexer(presets)])
+        channels = {"indexer": server.direct_channel()}
+        process = readiness.Readiness(settings, channels, story.append, threading.Event())
+        process.attain([Encoder(story)])
     assert story == expected
