@@ -8,7 +8,7 @@ PROTOS := $(wildcard proto/shapeseek/v1/*.proto)
 WITHOUT_SERVICE := $(notdir $(basename $(shell grep -L '^service ' $(PROTOS))))
 STUBS_TO ?= src
 
-.PHONY: demo test lint format stubs check-stubs check-wheels constraints programs
+.PHONY: demo test lint format stubs check-stubs check-wheels check-deploy constraints programs
 
 demo: .venv/installed
 	$(BIN)/shapeseek demo $(ARGS)
@@ -40,6 +40,9 @@ check-stubs: .venv/installed-dev
 check-wheels: .venv/installed-dev
 	.ci/check-wheels
 
+check-deploy: .venv/installed-dev .tools/installed
+	PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/python -m pytest tests/deploy $(ARGS)
+
 # Keeps the pins that still fit. ARGS=--upgrade moves them all.
 constraints: .venv/installed-dev
 	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --quiet \
@@ -47,6 +50,10 @@ constraints: .venv/installed-dev
 
 programs:
 	@.ci/install-programs
+
+.tools/installed: .ci/install-deploy-tools
+	$< "$(CURDIR)/.tools"
+	@touch $@
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
