@@ -15,7 +15,7 @@ spec:
           ports:
             - {name: grpc, containerPort: 8471}
           resources:
-            requests: {cpu: 500m, memory: 512Mi}
+            requests: {cpu: 500m, memory: 768Mi}
             limits: {cpu: "2", memory: 2Gi}
 ---
 apiVersion: v1
