@@ -10,8 +10,15 @@ import numpy as np
 from shapeseek.arrays import Floats
 from shapeseek.errors import ConflictError, InvalidInputError
 from shapeseek.v1.features_pb2 import Channel, Words
-from shapeseek.v1.indexer_pb2 import Candidates, FindCandidatesRequest, GetFeaturesResponse, Probe
+from shapeseek.v1.indexer_pb2 import (
+    Candidates,
+    FindCandidatesRequest,
+    GetFeaturesResponse,
+    GetNodesResponse,
+    Probe,
+)
 from shapeseek.v1.library_pb2 import Filter
+from shapeseek.wire import pack_vectors, unpack_vectors
 from shapeseek_indexer import postings
 from shapeseek_indexer.deposits import damage_error
 from shapeseek_indexer.entries import Entries
@@ -75,6 +82,18 @@ def get_features(
     for content in spaces:
         response.features.get_or_create(content)  # it is not gone, though it lacks these channels
     return response
+
+
+def get_nodes(
+    library: Library, contents: Sequence[str], channel: "Channel.ValueType"
+) -> GetNodesResponse:
+    if (name := CHANNELS.get(channel)) not in ("contour", "semantic"):
+        raise InvalidInputError("only the contour and the semantic channel have nodes")
+    features = get_features(library, contents, [channel]).features
+    views = {each: getattr(features[each], name) for each in contents if each in features}
+    nodes = {content: each.node for content, each in views.items() if each.HasField("node")}
+    rows = [unpack_vectors(node) for node in nodes.values()]
+    return GetNodesResponse(contents=nodes, nodes=pack_vectors(np.vstack(rows)) if rows else None)
 
 
 def _answer(search: _Search, probe: Probe) -> Scored:

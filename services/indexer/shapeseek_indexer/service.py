@@ -144,6 +144,11 @@ class IndexerService(IndexerServiceServicer):
     ) -> pb.GetFeaturesResponse:
         return candidates.get_features(self.library, request.contents, request.channels)
 
+    def GetNodes(
+        self, request: pb.GetNodesRequest, context: ServicerContext
+    ) -> pb.GetNodesResponse:
+        return candidates.get_nodes(self.library, request.contents, request.channel)
+
     def ResolveContents(
         self, request: pb.ResolveContentsRequest, context: ServicerContext
     ) -> pb.ResolveContentsResponse:

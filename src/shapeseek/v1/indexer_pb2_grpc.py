@@ -121,6 +121,11 @@ class IndexerServiceStub:
                 request_serializer=shapeseek_dot_v1_dot_indexer__pb2.GetFeaturesRequest.SerializeToString,
                 response_deserializer=shapeseek_dot_v1_dot_indexer__pb2.GetFeaturesResponse.FromString,
                 _registered_method=True)
+        self.GetNodes = channel.unary_unary(
+                '/shapeseek.v1.IndexerService/GetNodes',
+                request_serializer=shapeseek_dot_v1_dot_indexer__pb2.GetNodesRequest.SerializeToString,
+                response_deserializer=shapeseek_dot_v1_dot_indexer__pb2.GetNodesResponse.FromString,
+                _registered_method=True)
         self.ResolveContents = channel.unary_unary(
                 '/shapeseek.v1.IndexerService/ResolveContents',
                 request_serializer=shapeseek_dot_v1_dot_indexer__pb2.ResolveContentsRequest.SerializeToString,
@@ -271,6 +276,13 @@ class IndexerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetNodes(self, request, context):
+        """Gets the nodes of contents, at a small share of the cost of their features.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ResolveContents(self, request, context):
         """Gets the entries that show contents.
         """
@@ -386,6 +398,11 @@ def add_IndexerServiceServicer_to_server(servicer, server):
                     servicer.GetFeatures,
                     request_deserializer=shapeseek_dot_v1_dot_indexer__pb2.GetFeaturesRequest.FromString,
                     response_serializer=shapeseek_dot_v1_dot_indexer__pb2.GetFeaturesResponse.SerializeToString,
+            ),
+            'GetNodes': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetNodes,
+                    request_deserializer=shapeseek_dot_v1_dot_indexer__pb2.GetNodesRequest.FromString,
+                    response_serializer=shapeseek_dot_v1_dot_indexer__pb2.GetNodesResponse.SerializeToString,
             ),
             'ResolveContents': grpc.unary_unary_rpc_method_handler(
                     servicer.ResolveContents,
@@ -869,6 +886,33 @@ class IndexerService:
             '/shapeseek.v1.IndexerService/GetFeatures',
             shapeseek_dot_v1_dot_indexer__pb2.GetFeaturesRequest.SerializeToString,
             shapeseek_dot_v1_dot_indexer__pb2.GetFeaturesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetNodes(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/shapeseek.v1.IndexerService/GetNodes',
+            shapeseek_dot_v1_dot_indexer__pb2.GetNodesRequest.SerializeToString,
+            shapeseek_dot_v1_dot_indexer__pb2.GetNodesResponse.FromString,
             options,
             channel_credentials,
             insecure,

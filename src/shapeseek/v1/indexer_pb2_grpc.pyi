@@ -77,6 +77,8 @@ class IndexerServiceStub:
     """The first stage of a search. ABORTED if the vocabulary has changed."""
     GetFeatures: _grpc.UnaryUnaryMultiCallable[_indexer_pb2.GetFeaturesRequest, _indexer_pb2.GetFeaturesResponse]
     """Gets the stored features of contents."""
+    GetNodes: _grpc.UnaryUnaryMultiCallable[_indexer_pb2.GetNodesRequest, _indexer_pb2.GetNodesResponse]
+    """Gets the nodes of contents, at a small share of the cost of their features."""
     ResolveContents: _grpc.UnaryUnaryMultiCallable[_indexer_pb2.ResolveContentsRequest, _indexer_pb2.ResolveContentsResponse]
     """Gets the entries that show contents."""
     CheckLibrary: _grpc.UnaryUnaryMultiCallable[_indexer_pb2.CheckLibraryRequest, _indexer_pb2.CheckLibraryResponse]
@@ -135,6 +137,8 @@ class IndexerServiceAsyncStub(IndexerServiceStub):
     """The first stage of a search. ABORTED if the vocabulary has changed."""
     GetFeatures: _aio.UnaryUnaryMultiCallable[_indexer_pb2.GetFeaturesRequest, _indexer_pb2.GetFeaturesResponse]  # type: ignore[assignment]
     """Gets the stored features of contents."""
+    GetNodes: _aio.UnaryUnaryMultiCallable[_indexer_pb2.GetNodesRequest, _indexer_pb2.GetNodesResponse]  # type: ignore[assignment]
+    """Gets the nodes of contents, at a small share of the cost of their features."""
     ResolveContents: _aio.UnaryUnaryMultiCallable[_indexer_pb2.ResolveContentsRequest, _indexer_pb2.ResolveContentsResponse]  # type: ignore[assignment]
     """Gets the entries that show contents."""
     CheckLibrary: _aio.UnaryUnaryMultiCallable[_indexer_pb2.CheckLibraryRequest, _indexer_pb2.CheckLibraryResponse]  # type: ignore[assignment]
@@ -292,6 +296,14 @@ class IndexerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_indexer_pb2.GetFeaturesResponse, _abc.Awaitable[_indexer_pb2.GetFeaturesResponse]]:
         """Gets the stored features of contents."""
+
+    @_abc_1.abstractmethod
+    def GetNodes(
+        self,
+        request: _indexer_pb2.GetNodesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_indexer_pb2.GetNodesResponse, _abc.Awaitable[_indexer_pb2.GetNodesResponse]]:
+        """Gets the nodes of contents, at a small share of the cost of their features."""
 
     @_abc_1.abstractmethod
     def ResolveContents(
