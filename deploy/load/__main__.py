@@ -1,6 +1,7 @@
 """`python -m deploy.load`, from the root of a clone."""
 
 import shutil
+import signal
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -59,6 +60,7 @@ def main(
     if not shutil.which("ghz"):
         raise click.ClickException("ghz is not on the PATH; see https://ghz.sh/docs/install")
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers are stopped
     passed = {}
     with nullcontext(Target(server)) if server else one_process(serve_options) as target:
         searches = _describe(target)

@@ -16,7 +16,6 @@ import numpy as np
 
 from deploy.load.payloads import payloads
 
-# How many requests to prepare for each second of a run with no set rate.
 _MOST_PER_SECOND = {"sketch": 300, "photo": 100, "text": 200, "mesh": 20, "add": 20}
 
 
@@ -77,13 +76,17 @@ class Run:
 
 @contextmanager
 def running(
-    kind: str, address: str, seconds: float, *, callers: int = 0, rate: int = 0
+    kind: str, address: str, seconds: float, *, callers: int = 0, rate: int = 0, most: float = 0
 ) -> Iterator[Run]:
-    """Have `callers` each wait for an answer, or send `rate` calls a second whatever happens."""
+    """Have `callers` each wait for an answer, or send `rate` calls a second whatever happens.
+
+    Without a rate, requests are prepared for `most` calls a second.
+    """
+    most = most or _MOST_PER_SECOND[kind]
     config = json.loads(Path(__file__).with_name(f"{kind}.json").read_text())
     with TemporaryDirectory() as scratch:
         requests, settings, output = (Path(scratch, n) for n in ("in.bin", "ghz.json", "out.json"))
-        payloads(kind).write(requests, math.ceil((seconds + 1) * (rate or _MOST_PER_SECOND[kind])))
+        payloads(kind).write(requests, math.ceil((seconds + 1) * (rate or most)))
         config |= {"host": address, "duration": f"{seconds}s", "binary-file": str(requests)}
         config |= {"format": "json", "output": str(output)}
         if callers:
@@ -105,6 +108,6 @@ def running(
                 process.kill()
 
 
-def run(kind: str, address: str, seconds: float, **pace: int) -> Report:
+def run(kind: str, address: str, seconds: float, **pace: float) -> Report:
     with running(kind, address, seconds, **pace) as started:
         return started.report()

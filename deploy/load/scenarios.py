@@ -28,7 +28,9 @@ def peak(target: Target, kinds: Sequence[str], seconds: float) -> bool:
     for kind in kinds:
         busy, cores = _peak_of(target, kind, seconds)
         if kind != "add":
-            reports.append(ghz.run(kind, target.address, seconds / 2, callers=1))
+            reports.append(
+                ghz.run(kind, target.address, seconds / 2, callers=1, most=2 * busy.rate)
+            )
             _row(f"{kind}, one caller", *_figures(reports[-1]), "")
         _row(f"{kind}, peak", *_figures(busy), cores)
         reports.append(busy)
@@ -86,7 +88,10 @@ def restart(options: Sequence[str], kind: str) -> bool:
     """Replace every replica in turn, while searches are always in progress."""
     with ExitStack() as running:
         replicas = Replicas(options, running)
-        with ghz.running(kind, replicas.address, _LONGEST_RESTART_SECONDS, callers=2) as run:
+        # Requests may come round again here, where only failures count.
+        with ghz.running(
+            kind, replicas.address, _LONGEST_RESTART_SECONDS, callers=2, most=1
+        ) as run:
             run.lasts(_WARM_UP_SECONDS)
             replaced = replicas.replace_each()
             was_loaded = run.lasts(_WARM_UP_SECONDS)
@@ -106,8 +111,8 @@ def remove_added(target: Target) -> None:
 @cache
 def _peak_of(target: Target, kind: str, seconds: float) -> tuple[ghz.Report, float]:
     """Return the report at full load, and the cores that the server used meanwhile."""
-    ghz.run(kind, target.address, _WARM_UP_SECONDS)
-    with ghz.running(kind, target.address, seconds) as run:
+    warming = ghz.run(kind, target.address, _WARM_UP_SECONDS)
+    with ghz.running(kind, target.address, seconds, most=20 + 2 * warming.rate) as run:
         before = target.usage()[0]
         report = run.report()
     cores = (target.usage()[0] - before) / report.seconds

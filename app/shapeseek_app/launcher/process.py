@@ -30,6 +30,13 @@ logger = logging.getLogger(__name__)
 _PAGE_DRAIN_SECONDS = 5
 _DRAIN_SECONDS = 20
 _WATCH_SECONDS = 0.1
+_THREAD_VARIABLES = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "NUMBA_NUM_THREADS",
+    "OPENCV_FOR_THREADS_NUM",
+)
 
 
 def serve(settings: Settings, on_page: Callable[[str], None] | None = None) -> None:
@@ -37,7 +44,7 @@ def serve(settings: Settings, on_page: Callable[[str], None] | None = None) -> N
     local_token = secrets.token_urlsafe()
     tokens = _completed(settings.tokens, local_token if settings.library else None)
     set_up_logging([*settings.secrets, local_token], settings.log_format)
-    _use_one_thread_per_call()
+    use_one_thread_per_call()
     with ExitStack() as running:
         tenancy = None
         if settings.library:
@@ -75,10 +82,9 @@ def _completed(tokens: Tokens, local_token: str | None) -> Tokens:
     return replace(tokens, write=write, local=local_token)
 
 
-def _use_one_thread_per_call() -> None:
+def use_one_thread_per_call() -> None:
     """Calls and workers fill the cores already, and BLAS threads would spin against them."""
-    for library in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
-        os.environ[f"{library}_NUM_THREADS"] = "1"  # for those that load later
+    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))  # for libraries loaded later
     threadpool_limits(1)
 
 

@@ -24,11 +24,8 @@ def build_service(name: str, settings: Settings, channels: Channels) -> Service:
 
 
 def _encoder(_settings: Settings, channels: Channels) -> Service:
-    import cv2
-
     from shapeseek_encoder.service import EncoderService
 
-    cv2.setNumThreads(1)
     return EncoderService(IndexerServiceStub(channels["indexer"]))
 
 
