@@ -1,5 +1,6 @@
 """The life of a serving process: start, warm up, wait for a reason to stop, and drain."""
 
+import gc
 import logging
 import os
 import secrets
@@ -67,7 +68,7 @@ def serve(settings: Settings, on_page: Callable[[str], None] | None = None) -> N
             tenancy.publish(server.loopback_address, local_token)
             running.callback(tenancy.withdraw)
         readiness = Readiness(settings, channels, server.set_ready, stopping)
-        threading.Thread(target=readiness.attain, args=(services,), daemon=True).start()
+        threading.Thread(target=_get_ready, args=(readiness, services), daemon=True).start()
         if on_page:
             on_page(url)
         while not stopping.wait(_WATCH_SECONDS):
@@ -138,6 +139,12 @@ def _stop_on_signals() -> threading.Event:
     signal.signal(signal.SIGTERM, stop)
     signal.signal(signal.SIGINT, stop)
     return stopping
+
+
+def _get_ready(readiness: Readiness, services: list[Service]) -> None:
+    readiness.attain(services)
+    # What is loaded by now stays, and each full collection would stall all calls to go through it.
+    gc.freeze()
 
 
 def _should_leave(tenancy: Tenancy, server: Server, idle_limit: float | None) -> bool:
