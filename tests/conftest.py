@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import shapeseek
+import shapeseek_encoder  # noqa: F401 - turns telemetry off before a test imports onnxruntime
 from shapeseek import local
 
 

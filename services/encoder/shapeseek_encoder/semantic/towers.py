@@ -49,6 +49,7 @@ class TextTower:
 def _open_session(graph: Path, threads: int) -> "InferenceSession":
     import onnxruntime  # only the preset full pays for this
 
+    onnxruntime.disable_telemetry_events()  # in case the host program imported it first
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
