@@ -1,13 +1,12 @@
 """Plants disguised copies among the SHREC'13 models, and counts those that are found.
 
-    python -m benchmarks.duplicates DATA_FOLDER WORK_FOLDER [--decimator trimesh]
+    python -m benchmarks.duplicates DATA_FOLDER WORK_FOLDER [--seed N] [--decimator trimesh]
 
 It needs `pip install pymeshlab`. The work folder keeps the copies and the library, so a second
 run encodes only what changed.
 """
 
 import argparse
-import shutil
 import time
 from collections import Counter
 from itertools import combinations
@@ -17,8 +16,8 @@ import shapeseek
 from benchmarks.planting import DECIMATORS, MESHINGS, Copy, plant
 from shapeseek import local
 
-# The thresholds were set with seed 1.
-SEED = 2
+# Lower seeds were seen while the thresholds were set.
+SEED = 3
 COPIES = 200
 # Models that the set itself holds twice. Model-labelled, from pictures of every pair reported.
 _HELD_TWICE = """
@@ -37,24 +36,33 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("--decimator", choices=DECIMATORS, default="meshlab")
+    parser.add_argument("--seed", type=int, default=SEED)
     options = parser.parse_args()
 
     models = options.data / "shrec13" / "models"
     halve = DECIMATORS[options.decimator]
-    copies = list(plant(sorted(models.glob("*.off")), count=COPIES, seed=SEED, halve=halve))
-    folder = options.work / "models"
-    shutil.copytree(models, folder, dirs_exist_ok=True)
-    for copy in copies:
-        (folder / copy.name).write_bytes(copy.data)
-    groups = find_groups(folder, options.work / "library")
+    originals = sorted(models.glob("*.off"))
+    copies = list(plant(originals, count=COPIES, seed=options.seed, halve=halve))
+    planted = options.work / "copies"
+    write_copies(copies, planted)
+    groups = find_groups([models, planted], options.work / "library")
     report_recall(groups, copies)
     report_precision(groups, copies)
 
 
-def find_groups(models: Path, folder: Path) -> Groups:
+def write_copies(copies: list[Copy], folder: Path) -> None:
+    """Put these in place of an earlier run's."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for earlier in folder.glob("copy-*"):
+        earlier.unlink()
+    for copy in copies:
+        (folder / copy.name).write_bytes(copy.data)
+
+
+def find_groups(models: list[Path], folder: Path) -> Groups:
     try:
         with shapeseek.open(folder, preset="classic") as library:
-            for failure in library.add(models).failed:
+            for failure in library.add(models, prune=True).failed:
                 print("not indexed:", failure)
             start = time.perf_counter()
             groups = library.duplicates()

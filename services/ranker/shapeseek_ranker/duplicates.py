@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
-from functools import lru_cache, partial
+from contextlib import closing
 
-from shapeseek.errors import InvalidInputError, NotFoundError
+from shapeseek.machine import usable_cores
 from shapeseek.v1 import encoder_pb2, features_pb2, indexer_pb2, library_pb2, ranker_pb2
 from shapeseek.v1.encoder_pb2_grpc import EncoderServiceStub
 from shapeseek.v1.indexer_pb2_grpc import IndexerServiceStub
+from shapeseek_ranker.comparing import Comparer
 from shapeseek_ranker.differences import chained, differences
 
 Entries = list[library_pb2.Entry]
@@ -39,35 +39,44 @@ def find_duplicates(
             neighbours[one].add(other)
             neighbours[other].add(one)
 
-    grouper = _Grouper(indexer, encoder, entries, neighbours)
-    for done, content in enumerate(contents, 1):
-        if len(group := grouper.group_led_by(content)) > 1:
-            yield ranker_pb2.FindDuplicatesResponse(group=group)
-        if neighbours[content] or done == len(contents):
-            yield _progress("comparing", done, len(contents))
+    in_flight = 2 * usable_cores()  # so that no worker waits for previews to be read
+    with closing(Comparer(indexer, encoder, entries, threads=in_flight)) as comparer:
+        grouper = _Grouper(comparer, entries, neighbours)
+        leaders = (content for content in contents if neighbours[content])
+        for done, content in enumerate(contents, 1):
+            while comparer.waiting < 4 * in_flight and (leader := next(leaders, None)):
+                grouper.look_ahead(leader)
+            if len(group := grouper.group_led_by(content)) > 1:
+                yield ranker_pb2.FindDuplicatesResponse(group=group)
+            if neighbours[content] or done == len(contents):
+                yield _progress("comparing", done, len(contents))
 
 
 class _Grouper:
     """Joins the candidates that the encoder confirms. A copy of a copy is in the same group."""
 
     def __init__(
-        self,
-        indexer: IndexerServiceStub,
-        encoder: EncoderServiceStub,
-        entries: dict[str, Entries],
-        neighbours: dict[str, set[str]],
+        self, comparer: Comparer, entries: dict[str, Entries], neighbours: dict[str, set[str]]
     ) -> None:
-        self._encoder = encoder
+        self._comparer = comparer
         self._entries = entries
         self._neighbours = neighbours
         self._ungrouped = set(entries)
-        self._preview = lru_cache(maxsize=2)(partial(_read_preview, indexer))
+        self._foreseen: set[str] = set()
+
+    def look_ahead(self, content: str) -> None:
+        """Start what a content will need in its turn. Call this in the order of the turns."""
+        self._foreseen.add(content)
+        if content in self._ungrouped:
+            for candidate in sorted(self._neighbours[content] & self._ungrouped):
+                if candidate not in self._foreseen:
+                    self._comparer.start(content, candidate)
 
     def group_led_by(self, content: str) -> list[ranker_pb2.Duplicate]:
         """Take the content and its copies out of those left. Empty if it is in a group already."""
         if content not in self._ungrouped:
             return []
-        self._ungrouped.remove(content)
+        self._take(content)
         first, *twins = self._entries[content]
         members = [(twin, ["identical"]) for twin in twins]
         for copy, match in self._copies_of(content):
@@ -78,19 +87,18 @@ class _Grouper:
         """Find its copies and theirs in turn, each with how it differs from `content`."""
         members = [(content, Match(same=True, box_ratio=1))]
         for member, so_far in members:
-            for candidate in sorted(self._neighbours[member] & self._ungrouped):
-                if (match := self._compare(member, candidate)).same:
-                    self._ungrouped.remove(candidate)
+            candidates = sorted(self._neighbours[member] & self._ungrouped)
+            for candidate in candidates:
+                self._comparer.start(member, candidate)
+            for candidate in candidates:
+                if (match := self._comparer.result(member, candidate)).same:
+                    self._take(candidate)
                     members.append((candidate, chained(so_far, match)))
         return members[1:]
 
-    def _compare(self, *contents: str) -> Match:
-        # An entry may be removed meanwhile, and one pair that fails should not cost the rest.
-        with suppress(NotFoundError, InvalidInputError):
-            first, second = (self._preview(self._entries[content][0].name) for content in contents)
-            request = encoder_pb2.CompareShapesRequest(first=first, second=second)
-            return self._encoder.CompareShapes(request)
-        return Match(same=False)
+    def _take(self, content: str) -> None:
+        self._ungrouped.remove(content)
+        self._comparer.cancel_against(content)
 
 
 def _entries_by_content(indexer: IndexerServiceStub) -> dict[str, Entries]:
@@ -131,12 +139,6 @@ def _candidates(
             is_near = rank < _NEAREST_TRIED and score > _FAINTLY_ALIKE
             if score > _ALIKE or (is_near and may_be_decimated):
                 yield content, other
-
-
-def _read_preview(indexer: IndexerServiceStub, name: str) -> library_pb2.File:
-    request = indexer_pb2.ReadFileRequest(name=name, kind=indexer_pb2.FILE_KIND_PREVIEW)
-    data = b"".join(piece.chunk for piece in indexer.ReadFile(request))
-    return library_pb2.File(name="preview.glb", data=data)
 
 
 def _without_aliases(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -39,22 +40,31 @@ class Match:
 
 
 class _Side:
-    """One of the two meshes, ready to be measured from and to."""
+    """One of the two meshes. Most pairs are told apart before the cached parts are needed."""
 
     def __init__(self, mesh: Mesh) -> None:
         self.surface = Surface.of(mesh)
-        self.meshing = Meshing.of(self.surface)
-        self.nearest = NearestPoints(self.surface.triangles)
         self.points = self.surface.sample(_SAMPLES)
-        # A small hole has little area, but many vertices.
+
+    @cached_property
+    def meshing(self) -> Meshing:
+        return Meshing.of(self.surface)
+
+    @cached_property
+    def nearest(self) -> NearestPoints:
+        return NearestPoints(self.surface.triangles)
+
+    @cached_property
+    def vertices(self) -> Floats:
+        """A small hole has little area, but many vertices."""
         vertices = self.surface.vertices_of_faces(wider_than=_SLIVER)
-        self.vertices = vertices[:: len(vertices) // _SAMPLES + 1]
+        return vertices[:: len(vertices) // _SAMPLES + 1]
 
 
 def compare(first: Mesh, second: Mesh) -> Match | None:
     """Compare two meshes from `geometry.prepare`. Return None if they are different shapes."""
     sides = [_Side(first), _Side(second)]
-    coarse, fine = sorted(sides, key=lambda side: side.meshing.faces)
+    coarse, fine = sorted(sides, key=lambda side: len(side.surface.faces))
     fit = _plainest_fit(coarse, fine)
     if fit is None:
         return None

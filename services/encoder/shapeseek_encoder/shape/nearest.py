@@ -4,75 +4,117 @@ from typing import TypeAlias
 
 import numpy as np
 from numba import njit
-from scipy.spatial import KDTree
 
-from shapeseek.arrays import Floats
+from shapeseek.arrays import Floats, Integers
 
 Point: TypeAlias = tuple[float, float, float]
 
-_LEAF = 8
-_BRANCH = 16
+_DEEPEST = 64
 
 
 class NearestPoints:
-    """Holds (F, 3, 3) triangles in two levels of bounding boxes."""
+    """Holds (F, 3, 3) triangles in a binary tree of bounding boxes, with one in each leaf.
+
+    Node n has the children 2n and 2n + 1. Some leaves repeat a triangle, to fill the last level.
+    """
 
     def __init__(self, triangles: Floats) -> None:
-        # The order of a k-d tree keeps neighbours together. The last triangle fills the last box.
-        order = KDTree(triangles.mean(axis=1), leafsize=_LEAF).indices
-        order = np.pad(order, (0, -len(order) % (_LEAF * _BRANCH)), mode="edge")
-        self._triangles = triangles[order]
-        self._leaves = _boxes(self._triangles, _LEAF)
-        self._branches = _boxes(self._leaves, _BRANCH)
+        leaves = 1 << (len(triangles) - 1).bit_length()
+        filled = np.arange(leaves) * len(triangles) // leaves
+        self._triangles = triangles[_split_at_medians(triangles.mean(axis=1), filled)]
+        self._boxes = _nested_boxes(self._triangles)
 
     def to(self, points: Floats) -> Floats:
         """Return the (N, 3) points of the triangles that are nearest to (N, 3) `points`."""
-        return _nearest(np.ascontiguousarray(points), self._triangles, self._leaves, self._branches)
+        return _nearest(np.ascontiguousarray(points), self._triangles, self._boxes)
 
     def distances(self, points: Floats) -> Floats:
         """Return the (N,) distances of (N, 3) `points` from the triangles."""
         return np.linalg.norm(self.to(points) - points, axis=1)
 
 
-def _boxes(corners: Floats, size: int) -> Floats:
-    groups = corners.reshape(len(corners) // size, -1, 3)
-    return np.stack([groups.min(axis=1), groups.max(axis=1)], axis=1)
+@njit(cache=True, nogil=True)
+def _split_at_medians(centres: Floats, order: Integers) -> Integers:
+    """Sort indices so that each half, quarter and so on is cut across its longest side."""
+    size = len(order)
+    while size > 2:
+        for start in range(0, len(order), size):
+            part = order[start : start + size]
+            axis, longest = 0, 0.0
+            for candidate in range(3):
+                low, high = np.inf, -np.inf
+                for index in part:
+                    low = min(low, centres[index, candidate])
+                    high = max(high, centres[index, candidate])
+                if high - low > longest:
+                    axis, longest = candidate, high - low
+            part[:] = part[np.argpartition(centres[:, axis][part], size // 2)]
+        size //= 2
+    return order
 
 
 @njit(cache=True, nogil=True)
-def _nearest(points: Floats, triangles: Floats, leaves: Floats, branches: Floats) -> Floats:
+def _nested_boxes(triangles: Floats) -> Floats:
+    """The low and high corners (2F, 2, 3) of each node. The root is node 1."""
+    leaves = len(triangles)
+    boxes = np.zeros((2 * leaves, 2, 3))
+    for node in range(2 * leaves - 1, 0, -1):
+        for axis in range(3):
+            if node >= leaves:
+                a, b, c = triangles[node - leaves, :, axis]
+                low, high = min(a, b, c), max(a, b, c)
+            else:
+                low = min(boxes[2 * node, 0, axis], boxes[2 * node + 1, 0, axis])
+                high = max(boxes[2 * node, 1, axis], boxes[2 * node + 1, 1, axis])
+            boxes[node, 0, axis], boxes[node, 1, axis] = low, high
+    return boxes
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _nearest(points: Floats, triangles: Floats, boxes: Floats) -> Floats:
+    """Go down the nearer child first, and skip any box that is further than the best so far."""
     nearest = np.empty_like(points)
+    pending, gaps = np.empty(_DEEPEST, np.int64), np.empty(_DEEPEST)
     best = 0  # the last point's triangle is a good first guess for the next
     for index in range(len(points)):
         point = _point(points[index])
-        found = _on_triangle(point, triangles[best])
+        found = _on_triangle(point, _corners(triangles, best))
         bound = _squared(_minus(found, point))
-        for branch in range(len(branches)):
-            if _squared_gap(point, branches[branch]) >= bound:
-                continue
-            for leaf in range(branch * _BRANCH, (branch + 1) * _BRANCH):
-                if _squared_gap(point, leaves[leaf]) >= bound:
-                    continue
-                for face in range(leaf * _LEAF, (leaf + 1) * _LEAF):
-                    candidate = _on_triangle(point, triangles[face])
-                    squared = _squared(_minus(candidate, point))
-                    if squared < bound:
-                        best, found, bound = face, candidate, squared
+        pending[0], gaps[0], count = 1, 0.0, 1
+        while count:
+            count -= 1
+            node, gap = pending[count], gaps[count]
+            while gap < bound and node < len(triangles):
+                left = _squared_gap(point, boxes, 2 * node)
+                right = _squared_gap(point, boxes, 2 * node + 1)
+                node, gap = 2 * node + (right < left), min(left, right)
+                pending[count], gaps[count] = node ^ 1, max(left, right)
+                count += gaps[count] < bound
+            if gap < bound:
+                candidate = _on_triangle(point, _corners(triangles, node - len(triangles)))
+                squared = _squared(_minus(candidate, point))
+                if squared < bound:
+                    best, found, bound = node - len(triangles), candidate, squared
         nearest[index] = found
     return nearest
 
 
-@njit(cache=True, nogil=True)
-def _squared_gap(point: Point, box: Floats) -> float:
-    total = 0.0
-    for axis in range(3):
-        total += max(box[0, axis] - point[axis], point[axis] - box[1, axis], 0.0) ** 2
-    return total
+@njit(cache=True, nogil=True, fastmath=True, inline="always")
+def _squared_gap(point: Point, boxes: Floats, node: int) -> float:
+    x = max(boxes[node, 0, 0] - point[0], point[0] - boxes[node, 1, 0], 0.0)
+    y = max(boxes[node, 0, 1] - point[1], point[1] - boxes[node, 1, 1], 0.0)
+    z = max(boxes[node, 0, 2] - point[2], point[2] - boxes[node, 1, 2], 0.0)
+    return x * x + y * y + z * z
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _corners(triangles: Floats, face: int) -> tuple[Point, Point, Point]:
+    return _point(triangles[face, 0]), _point(triangles[face, 1]), _point(triangles[face, 2])
 
 
 @njit(cache=True, nogil=True)
-def _on_triangle(point: Point, triangle: Floats) -> Point:
-    a, b, c = _point(triangle[0]), _point(triangle[1]), _point(triangle[2])
+def _on_triangle(point: Point, triangle: tuple[Point, Point, Point]) -> Point:
+    a, b, c = triangle
     ab, ac, ap = _minus(b, a), _minus(c, a), _minus(point, a)
     u = _squared(ac) * _dot(ab, ap) - _dot(ab, ac) * _dot(ac, ap)
     v = _squared(ab) * _dot(ac, ap) - _dot(ab, ac) * _dot(ab, ap)
