@@ -21,7 +21,6 @@ from shapeseek.features import Features, ViewVectors
 from shapeseek.parameters.contour import CLASSIC, PAPER, ContourParameters
 from shapeseek.presets import PRESETS
 from shapeseek.vocabulary import Vocabulary
-from shapeseek.wire import pack_features
 from shapeseek_app.evaluation.metrics import mean_metrics, measure
 from shapeseek_app.spreadsheets import read_image_labels, read_model_labels
 from shapeseek_encoder.contour.channel import ContourEncoder, summarise_views
@@ -42,9 +41,9 @@ from shapeseek_encoder.reading.meshes import read_models
 from shapeseek_encoder.rendering.lines import draw_lines
 from shapeseek_encoder.vocabularies import shipped_vocabulary
 from shapeseek_ranker.clues import Clue
-from shapeseek_ranker.models import model_from
 from shapeseek_ranker.ranking import Question, rank
 from shapeseek_ranker.settings import SETTINGS, Reranking
+from tests.support.candidates import candidates_of
 
 EVERY_NTH = 4
 RERANKINGS: dict[Reranking, str] = {
@@ -104,10 +103,8 @@ class Bench:
     ) -> None:
         vocabulary = Vocabulary(PRESETS[preset], {})
         settings = replace(SETTINGS[preset], reranking=reranking)
-        candidates = {
-            str(index): model_from(pack_features(Features(contour=model)), ["contour"], vocabulary)
-            for index, model in enumerate(models)
-        }
+        features = {str(index): Features(contour=model) for index, model in enumerate(models)}
+        candidates = candidates_of(features, ["contour"], vocabulary)
         queries = []
         for sketch, (_, label) in zip(sketches, self.sketches, strict=True):
             question = Question(clues=[Clue("sketch", Features(contour=sketch))])

@@ -8,14 +8,13 @@ from shapeseek.errors import InvalidInputError
 from shapeseek.features import Features, ViewVectors
 from shapeseek.presets import PRESETS
 from shapeseek.vocabulary import Vocabulary
-from shapeseek.wire import pack_features
 from shapeseek_ranker.classes import Classes, Example, learn
 from shapeseek_ranker.clues import Clue
-from shapeseek_ranker.evidence import Evidence
+from shapeseek_ranker.evidence import Evidence, complete
 from shapeseek_ranker.fusion import without_crowding
-from shapeseek_ranker.models import model_from
 from shapeseek_ranker.ranking import Question, rank
 from shapeseek_ranker.settings import SETTINGS
+from tests.support.candidates import candidates_of
 
 VOCABULARY = Vocabulary(PRESETS["full"], {})
 KINDS, EACH, DIMENSIONS = 8, 10, 128
@@ -47,11 +46,13 @@ class World:
         return unit_rows(self.random.normal(size=(count, DIMENSIONS)))
 
     def model(self, name, channels):
-        features = Features(semantic=views(self.semantic[name]), contour=views(self.contour[name]))
-        return model_from(pack_features(features), channels, VOCABULARY)
+        return Features(**{each: views(getattr(self, each)[name]) for each in channels})
 
-    def order(self, clue, settings=SETTINGS["full"], **question):
-        scores = rank(Question(clues=[clue], **question), self.models, VOCABULARY, settings).scores
+    def order(self, clue, settings=SETTINGS["full"], aligned=None, **question):
+        question = Question(clues=[clue], **question)
+        channels = question.channels(settings)
+        candidates = candidates_of(self.models, channels, VOCABULARY, aligned=aligned)
+        scores = rank(question, candidates, VOCABULARY, settings).scores
         assert np.isfinite(scores).all()
         return [list(self.models)[row] for row in np.argsort(-scores)]
 
@@ -131,6 +132,28 @@ def test_one_class_is_refused():
 
 def test_a_model_in_a_crowd_gives_way_to_a_lone_one_that_fits_as_well():
     nodes = np.eye(3)[[0] * 11 + [1]]
-    evidence = Evidence("mesh", "contour", np.full(12, 0.7), None)
+    evidence = Evidence("mesh", "contour", np.full(12, 0.7))
     fair = without_crowding(evidence, nodes @ nodes.T, weight=0.2)
     assert fair.similarities == pytest.approx([0.5] * 11 + [0.7])
+
+
+def test_models_that_are_not_aligned_rank_by_their_first_stage_scores(world):
+    clue = world.freehand(world.kinds[6])
+    key_scores = {name: 3 * each @ clue.vector("contour") for name, each in world.contour.items()}
+    assert world.order(clue, aligned=5, key_scores=key_scores)[:EACH] == world.order(clue)[:EACH]
+
+
+def test_a_library_of_view_sets_alone_answers_a_sketch(world):
+    world.models = {name: world.model(name, ["semantic"]) for name in world.models}
+    assert kinds_of(world.order(world.freehand(world.kinds[3]), aligned=5)[:EACH]) == {3}
+
+
+def test_missing_scores_lie_on_the_line_through_the_known_ones():
+    rough, exact = np.array([4, 3, 2.5, 1]), np.array([0.9, 0.6, 0.7, np.nan])
+    line = np.polyfit(rough[:3], exact[:3], 1)
+    assert complete(exact, rough) == pytest.approx([0.9, 0.6, 0.7, np.polyval(line, 1)])
+
+
+@pytest.mark.parametrize("rough", [[1, 2, 0], [1, 1, 0]])
+def test_a_worse_first_stage_score_never_counts_as_better(rough):
+    assert complete(np.array([0.9, 0.5, np.nan]), np.array(rough))[2] == pytest.approx(0.7)

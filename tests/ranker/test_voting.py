@@ -73,8 +73,8 @@ def test_no_words_or_no_models_score_nothing(merging):
     assert vote(some, [], vocabulary, merging=merging).tolist() == []
 
 
-def test_nodes_compare_as_plain_addition_does():
+def test_nodes_compare_much_as_plain_addition_does():
     objects, vocabulary = random_library(0, count_power=0.5)
     nodes = np.array([voting.weigh(words, vocabulary).node for words in objects])
     expected = reference_votes(objects[0], objects, vocabulary, merging="sum")
-    assert nodes @ nodes[0] == pytest.approx(expected, abs=1e-5)
+    assert nodes @ nodes[0] == pytest.approx(expected, abs=2 / math.sqrt(len(nodes[0])))

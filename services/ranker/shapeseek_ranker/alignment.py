@@ -6,6 +6,7 @@ into one score, the better views weighing more, because EMR's nodes are models.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -40,33 +41,37 @@ class StoredViews:
         return cls(unpack_tensor(vectors.values), unpack_tensor(vectors.scales))
 
 
-def align(
-    query: ViewVectors, models: Sequence[StoredViews], *, keep: float
-) -> tuple[Floats, Integers]:
-    """Each model's score (N,), a mean of cosines, and the index (N,) of its view that fits best.
+def align(query: ViewVectors, models: Sequence[StoredViews], *, keep: float) -> Floats:
+    """Give each model's score (N,), a mean of cosines.
 
     Of a sketch's variants, the best one counts for each view, and the best share `keep` of a
     model's views is averaged. When the query is itself a model, each of its keys finds its own
     best view, and those are averaged.
     """
     if not models:
-        return np.empty(0, np.float32), np.empty(0, np.int64)
+        return np.empty(0, np.float32)
+    similarities, starts = _compare(query, models)
+    if query.node is None:
+        return _pool_best_views(similarities.max(axis=0), starts, keep)
+    return np.maximum.reduceat(similarities, starts[:-1], axis=1).mean(axis=0)
+
+
+def best_views(query: ViewVectors, models: Sequence[StoredViews]) -> list[int]:
+    """Give the row of each model's view that fits best."""
+    if not models:
+        return []
+    similarities, starts = _compare(query, models)
+    best = np.maximum(similarities.max(axis=0), similarities[0] + _AS_DRAWN_BONUS)
+    return [int(best[start:end].argmax()) for start, end in pairwise(starts.tolist())]
+
+
+def _compare(query: ViewVectors, models: Sequence[StoredViews]) -> tuple[Floats, Integers]:
+    """Give the cosines (R, V) of the query's rows with all views, and where each model starts."""
     rows = query.vectors if query.node is None else query.keys
     levels = np.rint(rows * _QUERY_LEVELS).astype(np.int16)
     blocks = (models[start : start + _BLOCK] for start in range(0, len(models), _BLOCK))
     similarities = np.hstack([_block_similarities(levels, block) for block in blocks])
-    starts = np.cumsum([0] + [len(model.scales) for model in models])
-    best = similarities.max(axis=0)
-    best_views = _best_views(np.maximum(best, similarities[0] + _AS_DRAWN_BONUS), starts)
-    if query.node is None:
-        return _pool_best_views(best, starts, keep), best_views
-    return np.maximum.reduceat(similarities, starts[:-1], axis=1).mean(axis=0), best_views
-
-
-def load_kernels() -> None:
-    """Compile the loops below, or load them from the cache, so that no search waits for that."""
-    row = np.ones((1, 1), np.float32)
-    align(ViewVectors(row, row), [StoredViews(row.astype(np.int8), row[0])], keep=1.0)
+    return similarities, np.cumsum([0] + [len(model.scales) for model in models])
 
 
 def _block_similarities(levels: Integers, models: Sequence[StoredViews]) -> Floats:
@@ -100,9 +105,3 @@ def _pool_best_views(similarities: Floats, starts: Integers, keep: float) -> Flo
         weights = np.exp(_SHARPNESS * kept)
         scores[model] = (weights * kept).sum() / weights.sum()
     return scores
-
-
-@njit(cache=True, nogil=True)
-def _best_views(similarities: Floats, starts: Integers) -> Integers:
-    models = range(len(starts) - 1)
-    return np.array([similarities[starts[n] : starts[n + 1]].argmax() for n in models])

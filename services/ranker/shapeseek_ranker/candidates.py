@@ -3,19 +3,30 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from shapeseek.v1 import features_pb2, indexer_pb2, indexer_pb2_grpc, library_pb2
 from shapeseek.wire import CHANNEL_NUMBERS, pack_vectors, pack_words
 from shapeseek_ranker.clues import Clue
 
 # The merged order takes this many from a lesser channel's list for each one from a leading list.
 _LESSER_SHARE = 0.25
+_CONTOUR = CHANNEL_NUMBERS["contour"]
 
 
 @dataclass(frozen=True)
 class FirstStage:
-    """Contents, best first, and the share of the query's words in the names of some."""
+    """The lists of the first stage, merged.
+
+    Attributes:
+        contents: Best first.
+        key_scores: The scores of the contour channel's list, if the query has one.
+        name_scores: The share of the query's words in the names of some.
+    """
 
     contents: list[str]
+    library_size: int
+    key_scores: dict[str, float]
     name_scores: dict[str, float]
 
 
@@ -28,13 +39,18 @@ def find_candidates(
     text: str,
     only: library_pb2.Filter,
     limit: int,
+    scored: int,
 ) -> FirstStage:
-    """`leads` point to more models worth a look, such as those like a good hit."""
+    """`leads` point to more models worth a look, such as those like a good hit.
+
+    Scores are kept for the first `scored` of a list, so that they do not depend on `limit`.
+    """
     probes, shares = [], []
     for clue in clues:
         for position, probe in enumerate(_probes(clue)):
             probes.append(probe)
             shares.append(_LESSER_SHARE if position else 1)
+    contour = next((n for n, probe in enumerate(probes) if probe.channel == _CONTOUR), None)
     for lead in leads:
         probes.append(_probes(lead)[0])
         shares.append(1 / len(leads))
@@ -44,10 +60,14 @@ def find_candidates(
     request = indexer_pb2.FindCandidatesRequest(
         vocabulary=vocabulary, probes=probes, filter=only, limit=limit
     )
-    lists = indexer.FindCandidates(request).lists
-    contents = interleave([each.contents for each in lists], shares)[:limit]
-    named = zip(lists[-1].contents, lists[-1].scores, strict=True) if text else ()
-    return FirstStage(contents, dict(named))
+    answer = indexer.FindCandidates(request)
+    lists = [(each.contents[:], each.scores[:scored]) for each in answer.lists]
+    return FirstStage(
+        contents=interleave([contents for contents, _ in lists], shares)[:limit],
+        library_size=answer.contents,
+        key_scores={} if contour is None else dict(zip(*lists[contour], strict=False)),
+        name_scores=dict(zip(*lists[-1], strict=False)) if text else {},
+    )
 
 
 def interleave(lists: Sequence[Sequence[str]], shares: Sequence[float]) -> list[str]:
@@ -56,12 +76,10 @@ def interleave(lists: Sequence[Sequence[str]], shares: Sequence[float]) -> list[
     An item stands where it is first drawn, so the first n of the result depend on the first n of
     each list alone. That is what makes a short answer a prefix of a long one.
     """
-    turns = [
-        (position / share, source, item)
-        for source, (items, share) in enumerate(zip(lists, shares, strict=True))
-        for position, item in enumerate(items, start=1)
-    ]
-    return list(dict.fromkeys(item for _, _, item in sorted(turns)))
+    items = [item for each in lists for item in each]
+    turns = [np.arange(1, len(each) + 1) / share for each, share in zip(lists, shares, strict=True)]
+    order = np.argsort(np.concatenate(turns), kind="stable")
+    return list(dict.fromkeys(items[index] for index in order.tolist()))
 
 
 def _probes(clue: Clue) -> list[indexer_pb2.Probe]:
@@ -72,5 +90,6 @@ def _probes(clue: Clue) -> list[indexer_pb2.Probe]:
             probe.words.CopyFrom(pack_words(clue.features.words))
         else:
             probe.keys.CopyFrom(pack_vectors(getattr(clue.features, channel).keys))
+            probe.any_key = clue.kind == "sketch"  # as drawn or mirrored
         probes.append(probe)
     return probes

@@ -18,8 +18,7 @@ from shapeseek.features import Features, ViewVectors
 from shapeseek.presets import Channel
 from shapeseek.vocabulary import load_arrays, save_arrays
 from shapeseek_ranker.clues import Clue
-from shapeseek_ranker.models import Model
-from shapeseek_ranker.reranking import graph_nodes
+from shapeseek_ranker.models import Candidates
 
 # The covariance is taken to be spherical, as firmly as if this many examples a dimension said so.
 _PRIOR_EXAMPLES = 0.5
@@ -106,12 +105,12 @@ class Belief:
         channels: dict[str, Any] = {self.classes.channel: ViewVectors(keys, keys)}
         return Clue("mesh", Features(**channels))
 
-    def agreement(self, contents: Sequence[str], models: Sequence[Model]) -> Floats:
+    def agreement(self, candidates: Candidates) -> Floats:
         """Give (N,), from 0 up: the log of the chance that a model is of the query's class."""
-        nodes = graph_nodes(models, self.classes.channel)
+        nodes = candidates.nodes[self.classes.channel]
         if not nodes.size:
-            return np.zeros(len(models))
-        same_class = self.classes.of_models(contents, nodes) @ self.probabilities
+            return np.zeros(len(nodes))
+        same_class = self.classes.of_models(candidates.contents, nodes) @ self.probabilities
         return self.familiarity * np.log1p(same_class / _LEAST_AGREEMENT)
 
 

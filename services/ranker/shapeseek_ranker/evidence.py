@@ -1,57 +1,94 @@
-"""Compares one clue with the candidates, channel by channel."""
+"""Compares one clue with the candidates, channel by channel.
 
-from collections.abc import Sequence
+Only the first candidates have their views aligned with the query. The others need a score as well,
+since they carry the graph, and a line through the aligned ones gives it.
+"""
+
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from shapeseek.arrays import Floats, Integers
+from shapeseek.arrays import Floats
 from shapeseek.parameters.words import Merging
 from shapeseek.presets import Channel, QueryKind
 from shapeseek.vocabulary import Vocabulary
 from shapeseek_ranker.alignment import align
 from shapeseek_ranker.clues import Clue
-from shapeseek_ranker.models import Model, Viewed
-from shapeseek_ranker.voting import WeighedWords, vote, weigh
+from shapeseek_ranker.models import Candidates
+from shapeseek_ranker.voting import vote, weigh
 
 _WHOLE_SHARE = 0.8
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """What one channel says of N candidates.
-
-    Attributes:
-        similarities: (N,), NaN for a model that lacks the channel.
-        views: (N,), the row of each model's view that fits best. Words have none.
-    """
+    """What one channel says of N candidates: similarities (N,), NaN for a model that lacks it."""
 
     kind: QueryKind
     channel: Channel
     similarities: Floats
-    views: Integers | None
 
 
 def gather(
-    clue: Clue, models: Sequence[Model], vocabulary: Vocabulary, *, keep: float, merging: Merging
+    clue: Clue,
+    candidates: Candidates,
+    vocabulary: Vocabulary,
+    *,
+    key_scores: Mapping[str, float],
+    keep: float,
+    merging: Merging,
 ) -> list[Evidence]:
+    """`key_scores` are the first stage's, in the contour channel."""
     evidence = []
     for channel in clue.channels:
-        having = [index for index, model in enumerate(models) if channel in model]
-        parts = [models[index][channel] for index in having]
-        query = getattr(clue.features, channel)
-        similarities, views = np.full(len(models), np.nan), None
-        if channel == "words":
-            arrays = vocabulary.arrays["words"]
-            words = [part for part in parts if isinstance(part, WeighedWords)]
-            similarities[having] = vote(weigh(query, arrays), words, arrays, merging=merging)
+        if not candidates.nodes[channel].size:
+            similarities = np.full(len(candidates.contents), np.nan)
+        elif channel == "words":
+            similarities = _by_words(clue, candidates, vocabulary, merging)
+        elif channel == "contour":
+            least = min(key_scores.values(), default=0.0)
+            rough = np.array([key_scores.get(content, least) for content in candidates.contents])
+            similarities = _by_views(clue, channel, candidates, rough, keep)
         else:
-            stored = [part.views for part in parts if isinstance(part, Viewed)]
-            views = np.zeros(len(models), int)
-            similarities[having], views[having] = align(query, stored, keep=keep)
-            if channel == "semantic" and parts and (vector := clue.vector(channel)) is not None:
-                # All views together tell the kind of object better than the best ones do.
-                whole = np.array([part.node for part in parts]) @ vector
-                similarities[having] += _WHOLE_SHARE * (whole - similarities[having])
-        evidence.append(Evidence(clue.kind, channel, similarities, views))
+            # All views together tell the kind of object better than the best ones do.
+            whole = candidates.nodes[channel] @ clue.vector(channel)
+            similarities = _by_views(clue, channel, candidates, whole, keep)
+            similarities += _WHOLE_SHARE * (whole - similarities)
+        evidence.append(Evidence(clue.kind, channel, similarities))
     return evidence
+
+
+def complete(exact: Floats, rough: Floats) -> Floats:
+    """Fill the NaNs of `exact` (N,) from `rough` (N,), by a least-squares line that never falls."""
+    known = ~np.isnan(exact)
+    if not known.any():
+        return rough.astype(float)
+    x, y = rough - rough[known].mean(), exact[known]
+    slope = max(x[known] @ y, 0) / max(x[known] @ x[known], 1e-9)
+    return np.where(known, exact, y.mean() + slope * x)
+
+
+def _by_words(
+    clue: Clue, candidates: Candidates, vocabulary: Vocabulary, merging: Merging
+) -> Floats:
+    assert clue.features.words
+    arrays, words = vocabulary.arrays["words"], candidates.words
+    votes = vote(weigh(clue.features.words, arrays), list(words.values()), arrays, merging=merging)
+    return _per_candidate(words, votes, candidates)
+
+
+def _by_views(
+    clue: Clue, channel: Channel, candidates: Candidates, rough: Floats, keep: float
+) -> Floats:
+    aligned = candidates.views[channel]
+    stored = [model.views for model in aligned.values()]
+    scores = align(getattr(clue.features, channel), stored, keep=keep)
+    similarities = complete(_per_candidate(aligned, scores, candidates), rough)
+    return np.where(candidates.nodes[channel].any(axis=1), similarities, np.nan)
+
+
+def _per_candidate(scored: Mapping[str, object], scores: Floats, candidates: Candidates) -> Floats:
+    values = np.full(len(candidates.contents), np.nan)
+    values[[content in scored for content in candidates.contents]] = scores
+    return values

@@ -1,10 +1,11 @@
-"""The candidates' stored features, cached. A content never changes, so nothing goes stale."""
+"""What the second stage reads of its candidates. A content never changes, so none goes stale."""
 
 import threading
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import TypeAlias
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
 
+import numpy as np
 from cachetools import LRUCache
 
 from shapeseek.arrays import Floats, Integers
@@ -16,7 +17,7 @@ from shapeseek.wire import CHANNEL_NUMBERS, pack_camera, unpack_tensor, unpack_v
 from shapeseek_ranker.alignment import StoredViews
 from shapeseek_ranker.voting import WeighedWords, weigh
 
-_CACHE_BYTES = 512 * MEBIBYTE
+_CACHE_BYTES = 256 * MEBIBYTE
 _OVERHEAD_BYTES = 1024
 # One large answer costs twice as much as a few smaller ones, in fresh pages of memory.
 _BATCH = 100
@@ -26,10 +27,17 @@ _BATCH = 100
 class Viewed:
     """A model in the contour or the semantic channel."""
 
-    node: Floats
     views: StoredViews
     cameras: Floats | None = None
     photos: Integers | None = None
+
+    @classmethod
+    def from_message(cls, views: features_pb2.ViewVectors) -> Self:
+        return cls(
+            views=StoredViews.from_message(views.vectors),
+            cameras=unpack_tensor(views.cameras) if views.HasField("cameras") else None,
+            photos=unpack_tensor(views.photos) if views.HasField("photos") else None,
+        )
 
     def view(self, row: int) -> library_pb2.View | None:
         if self.cameras is not None:
@@ -37,62 +45,92 @@ class Viewed:
         return None if self.photos is None else library_pb2.View(photo=self.photos[row])
 
 
-# One model. It lacks the channels that cannot describe it, as a view set lacks contours.
-Model: TypeAlias = Mapping[Channel, Viewed | WeighedWords]
+@dataclass(frozen=True)
+class Candidates:
+    """N models. One lacks the channels that cannot describe it, as a view set lacks contours.
+
+    Attributes:
+        nodes: (N, G) for each channel, with zeros for a model that lacks it.
+        views: For each channel but words, the models that are aligned: the first so many.
+    """
+
+    contents: Sequence[str]
+    nodes: Mapping[Channel, Floats]
+    views: Mapping[Channel, Mapping[str, Viewed]]
+    words: Mapping[str, WeighedWords] = field(default_factory=dict)
 
 
-class ModelCache:
-    """Fetches from the indexer what it does not hold."""
+class ModelSource:
+    """Reads models from the indexer, and keeps the views and words that were used last."""
 
     def __init__(self, indexer: indexer_pb2_grpc.IndexerServiceStub) -> None:
         self._indexer = indexer
-        self._held: LRUCache[tuple[str, tuple[Channel, ...]], Model] = LRUCache(_CACHE_BYTES, _size)
+        self._held: LRUCache[tuple[str, Channel], Any] = LRUCache(_CACHE_BYTES, _size)
         self._lock = threading.Lock()
 
+    def candidates(
+        self,
+        contents: Sequence[str],
+        channels: Sequence[Channel],
+        vocabulary: Vocabulary,
+        *,
+        aligned: int,
+    ) -> Candidates:
+        viewed = [channel for channel in channels if channel != "words"]
+        nodes = {channel: self._nodes(contents, channel) for channel in viewed}
+        views = {each: self.fetch(contents[:aligned], each, vocabulary) for each in viewed}
+        if "words" not in channels:
+            return Candidates(contents, nodes, views)
+        words = self.fetch(contents, "words", vocabulary)
+        rows = np.array([each.node for each in words.values()], np.float32)
+        return Candidates(
+            contents, nodes | {"words": _in_place(rows, words, contents)}, views, words
+        )
+
     def fetch(
-        self, contents: Sequence[str], channels: tuple[Channel, ...], vocabulary: Vocabulary
-    ) -> dict[str, Model]:
-        """Give the models in order, without those that were deleted meanwhile."""
+        self, contents: Sequence[str], channel: Channel, vocabulary: Vocabulary
+    ) -> dict[str, Any]:
+        """Give, in order, the `Viewed` or `WeighedWords` of the models that have the channel."""
         with self._lock:
-            models = {content: self._held.get((content, channels)) for content in contents}
+            models = {content: self._held.get((content, channel)) for content in contents}
         missing = [content for content, model in models.items() if model is None]
         for start in range(0, len(missing), _BATCH):
             request = indexer_pb2.GetFeaturesRequest(
-                contents=missing[start : start + _BATCH],
-                channels=[CHANNEL_NUMBERS[channel] for channel in channels],
+                contents=missing[start : start + _BATCH], channels=[CHANNEL_NUMBERS[channel]]
             )
             for content, features in self._indexer.GetFeatures(request).features.items():
-                models[content] = model = model_from(features, channels, vocabulary)
-                with self._lock:
-                    self._held[content, channels] = model
+                if features.HasField(channel):
+                    models[content] = model = _unpacked(features, channel, vocabulary)
+                    with self._lock:
+                        self._held[content, channel] = model
         return {content: model for content, model in models.items() if model is not None}
 
-
-def model_from(
-    features: features_pb2.Features, channels: Sequence[Channel], vocabulary: Vocabulary
-) -> Model:
-    return {
-        channel: weigh(unpack_words(features.words), vocabulary.arrays["words"])
-        if channel == "words"
-        else _viewed(getattr(features, channel))
-        for channel in channels
-        if features.HasField(channel)
-    }
+    def _nodes(self, contents: Sequence[str], channel: Channel) -> Floats:
+        request = indexer_pb2.GetNodesRequest(contents=contents, channel=CHANNEL_NUMBERS[channel])
+        found = self._indexer.GetNodes(request)
+        rows = unpack_vectors(found.nodes) if found.contents else np.zeros(0, np.float32)
+        return _in_place(rows, found.contents, contents)
 
 
-def _viewed(views: features_pb2.ViewVectors) -> Viewed:
-    return Viewed(
-        node=unpack_vectors(views.node)[0],
-        views=StoredViews.from_message(views.vectors),
-        cameras=unpack_tensor(views.cameras) if views.HasField("cameras") else None,
-        photos=unpack_tensor(views.photos) if views.HasField("photos") else None,
-    )
+def _in_place(rows: Floats, owners: Collection[str], contents: Sequence[str]) -> Floats:
+    """Spread the rows of `owners`, which are some of `contents` in order, with zeros between."""
+    if len(owners) == len(contents):
+        return rows
+    owning = set(owners)
+    spread = np.zeros((len(contents), rows.shape[-1]), np.float32)
+    spread[[content in owning for content in contents]] = rows
+    return spread
 
 
-def _size(model: Model) -> int:
-    return sum(
-        _OVERHEAD_BYTES
-        + each.node.nbytes
-        + (each.views.values.nbytes if isinstance(each, Viewed) else 2 * each.shares.nbytes)
-        for each in model.values()
-    )
+def _unpacked(
+    features: features_pb2.Features, channel: Channel, vocabulary: Vocabulary
+) -> Viewed | WeighedWords:
+    if channel == "words":
+        return weigh(unpack_words(features.words), vocabulary.arrays["words"])
+    return Viewed.from_message(getattr(features, channel))
+
+
+def _size(model: Viewed | WeighedWords) -> int:
+    if isinstance(model, Viewed):
+        return _OVERHEAD_BYTES + model.views.values.nbytes
+    return _OVERHEAD_BYTES + model.node.nbytes + 2 * model.shares.nbytes

@@ -8,14 +8,13 @@ import numpy as np
 from shapeseek.arrays import Floats
 from shapeseek.parameters.words import Merging
 from shapeseek.presets import Channel
-from shapeseek.v1 import library_pb2
 from shapeseek.vocabulary import Vocabulary
 from shapeseek_ranker.classes import Belief
 from shapeseek_ranker.clues import Clue
-from shapeseek_ranker.evidence import Evidence, gather
+from shapeseek_ranker.evidence import gather
 from shapeseek_ranker.feedback import likeness_to_marks
 from shapeseek_ranker.fusion import directness, fuse, without_crowding
-from shapeseek_ranker.models import Model, Viewed
+from shapeseek_ranker.models import Candidates
 from shapeseek_ranker.reranking import graph_gain, mutual_likeness
 from shapeseek_ranker.settings import Settings
 
@@ -31,6 +30,7 @@ class Question:
     """All that the second stage is told of a search. Models are named by content.
 
     Attributes:
+        key_scores: What the first stage scored in the contour channel.
         name_scores: The share of the text's words in a model's name and tags.
         marks: 1 for a model that the user called good, −1 for a bad one.
         belief: What the library's learned classes make of the query.
@@ -39,6 +39,7 @@ class Question:
     clues: Sequence[Clue]
     lean: float = 0
     merging: Merging = "bayes"
+    key_scores: Mapping[str, float] = field(default_factory=dict)
     name_scores: Mapping[str, float] = field(default_factory=dict)
     marks: Mapping[str, float] = field(default_factory=dict)
     belief: Belief | None = None
@@ -56,33 +57,30 @@ class Question:
 class Ranking:
     """The candidates' scores, each the sum of its terms. Arrays are (N,)."""
 
-    candidates: Mapping[str, Model]
-    evidence: Sequence[Evidence]
+    contents: Sequence[str]
     terms: Mapping[str, Floats]
 
     @property
     def scores(self) -> Floats:
         return _total(self.terms)
 
-    def matched_view(self, content: str, row: int) -> library_pb2.View | None:
-        """Give the view that fits best, by contours if they were compared: they have the most."""
-        for each in sorted(self.evidence, key=lambda each: each.channel != "contour"):
-            part = self.candidates[content].get(each.channel)
-            if isinstance(part, Viewed) and each.views is not None:
-                return part.view(each.views[row])
-        return None
-
 
 def rank(
-    question: Question, candidates: Mapping[str, Model], vocabulary: Vocabulary, settings: Settings
+    question: Question, candidates: Candidates, vocabulary: Vocabulary, settings: Settings
 ) -> Ranking:
-    models = list(candidates.values())
     evidence = [
         each
         for clue in question.clues
-        for each in gather(clue, models, vocabulary, keep=settings.keep, merging=question.merging)
+        for each in gather(
+            clue,
+            candidates,
+            vocabulary,
+            key_scores=question.key_scores,
+            keep=settings.keep,
+            merging=question.merging,
+        )
     ]
-    likeness = mutual_likeness(models, question.graph_channels(settings))
+    likeness = mutual_likeness([candidates.nodes[c] for c in question.graph_channels(settings)])
     marks = _per_candidate(question.marks, candidates)
 
     fair = [without_crowding(each, likeness, weight=settings.crowding_weight) for each in evidence]
@@ -101,14 +99,14 @@ def rank(
         terms["name"] = _NAME_WEIGHT * _per_candidate(question.name_scores, candidates) ** 2
     if question.belief:
         weight = _CLASS_WEIGHT * min(1, 1 - question.lean)
-        terms["class"] = weight * question.belief.agreement(list(candidates), models)
+        terms["class"] = weight * question.belief.agreement(candidates)
     if marks.any():
         terms["feedback"] = terms["feedback"] + _MARK_WEIGHT * marks
-    return Ranking(candidates, evidence, terms)
+    return Ranking(candidates.contents, terms)
 
 
-def _per_candidate(values: Mapping[str, float], candidates: Mapping[str, Model]) -> Floats:
-    return np.array([values.get(content, 0.0) for content in candidates])
+def _per_candidate(values: Mapping[str, float], candidates: Candidates) -> Floats:
+    return np.array([values.get(content, 0.0) for content in candidates.contents])
 
 
 def _total(terms: Mapping[str, Floats]) -> Floats:

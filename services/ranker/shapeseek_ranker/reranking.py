@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from shapeseek.arrays import Booleans, Floats
-from shapeseek.presets import Channel, QueryKind
+from shapeseek.presets import QueryKind
 from shapeseek_ranker.emr import emr, manifold_ranking
-from shapeseek_ranker.models import Model
 from shapeseek_ranker.settings import Settings
 
 # A model seeds the graph with exp(sharpness × score). A mesh's best matches are the most sure.
@@ -18,18 +17,10 @@ _WEAKEST_SEED = -10.0
 _GRAPH_WEIGHT = 0.9
 
 
-def graph_nodes(models: Sequence[Model], channel: Channel) -> Floats:
-    """Give each model's node (N, G) in a channel, or zeros if it lacks the channel."""
-    blank = next((np.zeros_like(m[channel].node) for m in models if channel in m), np.zeros(0))
-    return np.array([m[channel].node if channel in m else blank for m in models], np.float32)
-
-
-def mutual_likeness(models: Sequence[Model], channels: Sequence[Channel]) -> Floats:
-    """Give the cosines (N, N) between models, each taken as its channels' nodes side by side."""
-    likeness = np.zeros((len(models), len(models)), np.float32)
-    for channel in channels:
-        nodes = graph_nodes(models, channel)
-        likeness += nodes @ nodes.T
+def mutual_likeness(nodes: Sequence[Floats]) -> Floats:
+    """Give the cosines (N, N) between models, each taken as its nodes (N, G) side by side."""
+    joined = np.hstack(nodes)
+    likeness = joined @ joined.T
     scales = np.maximum(likeness.diagonal(), 1e-12) ** -0.5
     likeness *= scales
     likeness *= scales[:, None]

@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from functools import partial
 
 from shapeseek.artifacts import Artifacts, current_generation
 from shapeseek.errors import ConflictError
 from shapeseek.parameters.words import Merging
+from shapeseek.telemetry import stage
 from shapeseek.v1 import encoder_pb2_grpc, indexer_pb2_grpc, library_pb2, ranker_pb2
 from shapeseek.vocabulary import Vocabulary
-from shapeseek_ranker.candidates import find_candidates
+from shapeseek_ranker.candidates import FirstStage, find_candidates
 from shapeseek_ranker.classes import Classes
 from shapeseek_ranker.clues import ClueSource, check_request
-from shapeseek_ranker.hits import contents_needed, make_hits
-from shapeseek_ranker.models import ModelCache
+from shapeseek_ranker.hits import add_views, contents_needed, make_hits
+from shapeseek_ranker.models import ModelSource
 from shapeseek_ranker.ranking import Question, rank
-from shapeseek_ranker.settings import SETTINGS, Reranking
+from shapeseek_ranker.settings import SETTINGS, Reranking, Settings
 
 _RERANKINGS: dict[int, Reranking] = {
     ranker_pb2.RERANKING_EMR: "emr",
@@ -39,7 +40,7 @@ class Searcher:
         self._indexer = indexer
         self._vocabularies = Artifacts(indexer, Vocabulary.from_artifact)
         self._classes = Artifacts(indexer, Classes.from_artifact)
-        self._models = ModelCache(indexer)
+        self._models = ModelSource(indexer)
 
     def search(
         self, request: ranker_pb2.SearchRequest, *, contours_only: bool = False
@@ -76,28 +77,48 @@ class Searcher:
         clues = source.of_request(request, ["contour"] if contours_only else [])
         good, bad = ([source.content_of(n) for n in names] for names in (request.good, request.bad))
         belief = self._classes[generation.classes].believe(clues) if generation.classes else None
-        first = find_candidates(
-            self._indexer,
-            generation.vocabulary,
-            clues,
-            leads=[*source.of_contents(good[:3]), *([belief.lead()] if belief else [])],
-            text=request.text.strip(),
-            only=request.filter,
-            limit=max(contents_needed(request), settings.candidates),
-        )
+        with stage("ranker.first_stage"):
+            first = find_candidates(
+                self._indexer,
+                generation.vocabulary,
+                clues,
+                leads=[*source.of_contents(good[:3]), *([belief.lead()] if belief else [])],
+                text=request.text.strip(),
+                only=request.filter,
+                limit=max(contents_needed(request), settings.candidates),
+                scored=settings.candidates,
+            )
         question = Question(
             clues=clues,
             lean=request.lean,
             merging=_MERGINGS.get(request.merging, "bayes"),
-            # A longer list of names must not change the candidates' scores.
-            name_scores=dict(islice(first.name_scores.items(), settings.candidates)),
+            key_scores=first.key_scores,
+            name_scores=first.name_scores,
             marks=dict.fromkeys(good, 1.0) | dict.fromkeys(bad, -1.0),
             belief=belief,
         )
-        head = [*first.contents[: settings.candidates], *question.marks]
-        candidates = self._models.fetch(head, question.channels(settings), vocabulary)
-        if not candidates:
+        return self._second_stage(request, question, first, vocabulary, settings)
+
+    def _second_stage(
+        self,
+        request: ranker_pb2.SearchRequest,
+        question: Question,
+        first: FirstStage,
+        vocabulary: Vocabulary,
+        settings: Settings,
+    ) -> list[ranker_pb2.Hit]:
+        if not first.contents:
             return []
-        tail = [each for each in first.contents[settings.candidates :] if each not in candidates]
-        ranking = rank(question, candidates, vocabulary, settings)
-        return make_hits(self._indexer, request, ranking, tail)
+        head = dict.fromkeys([*first.contents[: settings.candidates], *question.marks])
+        tail = [each for each in first.contents[settings.candidates :] if each not in head]
+        aligned = min(settings.aligned(first.library_size), settings.candidates)
+        with stage("ranker.fetch"):
+            candidates = self._models.candidates(
+                list(head), question.channels(settings), vocabulary, aligned=aligned
+            )
+        with stage("ranker.rank"):
+            ranking = rank(question, candidates, vocabulary, settings)
+        with stage("ranker.hits"):
+            hits = make_hits(self._indexer, request, ranking, tail)
+            add_views(hits, question.clues, partial(self._models.fetch, vocabulary=vocabulary))
+        return hits

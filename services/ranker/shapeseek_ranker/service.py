@@ -8,8 +8,8 @@ from shapeseek.artifacts import current_generation
 from shapeseek.rpc.chunks import join_message
 from shapeseek.v1 import encoder_pb2_grpc, indexer_pb2_grpc, ranker_pb2_grpc
 from shapeseek.v1 import ranker_pb2 as messages
-from shapeseek_ranker.alignment import load_kernels
 from shapeseek_ranker.duplicates import find_duplicates
+from shapeseek_ranker.kernels import load_kernels
 from shapeseek_ranker.search import Searcher
 from shapeseek_ranker.training import train
 

@@ -1,5 +1,6 @@
 """How each preset ranks. Nothing here is stored, so a release can improve it for old libraries."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -19,6 +20,8 @@ class Settings:
     """The channel in which models are compared with each other. None means the query's own."""
     candidates: int = 400
     """How many models the second stage takes, whatever `top` is."""
+    least_aligned: int = 64
+    """How many of those have their views aligned in a small library."""
     keep: float = 0.2
     """The share of a model's views that alignment keeps."""
     reranking: Reranking = "emr"
@@ -29,6 +32,10 @@ class Settings:
     """What a unit of contour similarity is worth, beyond what freehand sketches reach."""
     crowding_weight: float = 0
     """How much of a model's likeness to its own neighbours comes off its fit to a mesh."""
+
+    def aligned(self, library_size: int) -> int:
+        """The more models there are, the more of them the first stage cannot tell apart."""
+        return max(self.least_aligned, 2 * math.isqrt(library_size))
 
 
 SETTINGS = {
@@ -51,7 +58,9 @@ SETTINGS = {
         crowding_weight=0.2,
         direct_weight=20,
     ),
-    "paper-sketch": Settings(weights={"sketch": {"contour": 1}, "mesh": {"contour": 1}}),
+    "paper-sketch": Settings(
+        weights={"sketch": {"contour": 1}, "mesh": {"contour": 1}}, least_aligned=400
+    ),
     "paper-views": Settings(
         weights={"photo": {"words": 1}, "mesh": {"words": 1}}, reranking="none"
     ),

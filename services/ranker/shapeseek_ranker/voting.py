@@ -14,6 +14,7 @@ weights for votes; here a word's vote is its IDF squared, and scores are normali
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numba import njit
@@ -25,6 +26,7 @@ from shapeseek.tfidf import tf_idf, word_counts
 
 _FALSE_MATCH_FACTOR = 30  # Zheng et al.'s c
 _LEAST_SECOND_TERM = 0.01
+_NODE_SIZE = 512
 _CODEBOOKS = {"bayes": (1, 1), "sum": (1, 1), "first": (1, 0), "second": (0, 1)}
 
 
@@ -33,10 +35,10 @@ class WeighedWords:
     """A model's words as the vote needs them.
 
     Attributes:
-        node: (2K,), the weights of both codebooks' words as one unit vector.
+        node: (512,), the weights of both codebooks' words, folded short for the graph.
         pairs: (P, 2) and `counts` (P,), as in `Words`.
-        shares: (P, 2), what each pair gives to the weight in `node` of each of its words.
-        energies: (2,), each codebook's part of the squared length of `node`.
+        shares: (P, 2), what each pair gives to the weight of each of its words.
+        energies: (2,), each codebook's part of the squared weights, which add up to 1.
     """
 
     node: Floats
@@ -48,11 +50,11 @@ class WeighedWords:
 
 def weigh(words: Words, vocabulary: Arrays) -> WeighedWords:
     histograms = word_counts(words.pairs, words.counts, vocabulary["idf"].shape[1])
-    node = unit_rows(tf_idf(histograms, vocabulary).ravel()).astype(np.float32)
-    weights = node.reshape(2, -1)
+    weights = unit_rows(tf_idf(histograms, vocabulary).ravel()).astype(np.float32).reshape(2, -1)
     shares = (weights / np.maximum(histograms, 1))[[0, 1], words.pairs] * words.counts[:, None]
     pairs, counts = words.pairs.astype(np.uint16), words.counts.astype(np.uint32)
-    return WeighedWords(node, pairs, counts, shares.astype(np.float32), (weights**2).sum(axis=1))
+    node, energies = _fold(weights.ravel()), (weights**2).sum(axis=1)
+    return WeighedWords(node, pairs, counts, shares.astype(np.float32), energies)
 
 
 def vote(
@@ -62,10 +64,12 @@ def vote(
     if not models:
         return np.zeros(0)
     used = np.array(_CODEBOOKS[merging], np.float32)
-    offers = query.node.reshape(2, -1) * used[:, None]
+    size = vocabulary["idf"].shape[1]
+    weights = [np.bincount(query.pairs[:, book], query.shares[:, book], size) for book in (0, 1)]
+    offers = np.array(weights, np.float32) * used[:, None]
     pairs = np.concatenate([model.pairs for model in models])
     counts = np.concatenate([model.counts for model in models])
-    rows, overlap = _hit_lists(query.pairs, pairs, counts, offers.shape[1])
+    rows, overlap = _hit_lists(query.pairs, pairs, counts, size)
     excess = np.zeros((1 + len(query.pairs), 2), np.float32)
     if merging == "bayes":
         trust = match_probability(overlap, vocabulary["second_term"], models=len(models))
@@ -81,6 +85,17 @@ def match_probability(overlap: Floats, second_term: Floats, *, models: int) -> F
     """Equation 5: w for each r, given the slope and intercept of t₂."""
     true_overlap = np.clip(np.polyval(second_term, overlap), _LEAST_SECOND_TERM, 1)
     return 1 / (1 + overlap / true_overlap * np.log(models * _FALSE_MATCH_FACTOR))
+
+
+def _fold(weights: Floats) -> Floats:
+    """Shorten a vector by a count sketch (Charikar et al. 2002), which roughly keeps cosines."""
+    places, signs = _sketch(len(weights))
+    return unit_rows(np.bincount(places, weights * signs, _NODE_SIZE)).astype(np.float32)
+
+
+@cache
+def _sketch(size: int) -> tuple[Integers, Floats]:
+    return np.arange(size) % _NODE_SIZE, np.random.default_rng(0).choice([-1.0, 1.0], size)
 
 
 @njit(cache=True, nogil=True)

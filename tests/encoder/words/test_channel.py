@@ -7,6 +7,7 @@ from PIL import Image
 
 from shapeseek.errors import InvalidInputError
 from shapeseek.parameters.words import CLASSIC
+from shapeseek.tfidf import tf_idf, word_counts
 from shapeseek.vocabulary import load_arrays
 from shapeseek.wire import pack_words
 from shapeseek_app.demo import generate
@@ -40,7 +41,7 @@ def photograph(mesh, azimuth=40, elevation=15):
 
 
 def likeness(one, other):
-    return float(weigh(one, VOCABULARY).node @ weigh(other, VOCABULARY).node)
+    return vote(weigh(one, VOCABULARY), [weigh(other, VOCABULARY)], VOCABULARY, merging="sum")[0]
 
 
 def words_of(*photos):
@@ -78,9 +79,10 @@ def test_one_photo_finds_its_mesh(meshes, models):
     assert [best(words_of(photograph(mesh)), models[:4]) for mesh in meshes[:4]] == [0, 1, 2, 3]
 
 
-def test_terms_are_the_heaviest_words_of_the_node(models):
+def test_terms_are_the_heaviest_words(models):
     words = models[0]
-    weights = weigh(words, VOCABULARY).node.reshape(2, -1)
+    histograms = word_counts(words.pairs, words.counts, VOCABULARY["idf"].shape[1])
+    weights = tf_idf(histograms, VOCABULARY)
     chosen = weights[tuple(words.terms.T)]
     assert chosen == pytest.approx(np.sort(weights, axis=None)[::-1][:256])
     assert words.weights == pytest.approx(chosen / np.linalg.norm(chosen), rel=1e-5)
