@@ -7,6 +7,7 @@ split, "untouched" is the second, fourth, ... class by name, on which nothing wa
 """
 
 import argparse
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -40,6 +41,7 @@ class Bench:
     data: Path
     work: Path
     preset: str
+    every: int = 1
 
     def __post_init__(self) -> None:
         self.models = self.data / "shrec13/models"
@@ -112,25 +114,31 @@ def eth80(bench: Bench) -> None:
             report(f"ETH-80, seed {seed}", library, labels, leave_one_out_queries(labels))
 
 
-def quarter_turns(bench: Bench) -> None:
-    turns = Rotation.create_group("O")
-    picks = np.random.default_rng(SEED).integers(len(turns), size=len(bench.labels))
-    _turned(bench, "quarter-turns", turns[picks])
+def turned(bench: Bench) -> None:
+    """The same sketches on the same models: as they are, turned by quarters, and turned anyhow."""
+    labels = dict(list(bench.labels.items())[:: bench.every])
+    quarters = Rotation.create_group("O")
+    picks = np.random.default_rng(SEED).integers(len(quarters), size=len(labels))
+    for title, turns in (
+        ("upright", None),
+        ("quarter-turns", quarters[picks].as_matrix()),
+        ("rotations", Rotation.random(len(labels), rng=SEED).as_matrix()),
+    ):
+        folder = bench.work / f"{title}-{len(labels)}"
+        folder.mkdir(parents=True, exist_ok=True)
+        for number, name in enumerate(labels):
+            if not (folder / name).exists():
+                _copy(bench.models / name, folder / name, None if turns is None else turns[number])
+        with bench.library(folder) as library:
+            report(title, library, labels, bench.sketches[:: bench.every])
 
 
-def rotations(bench: Bench) -> None:
-    _turned(bench, "rotations", Rotation.random(len(bench.labels), rng=SEED))
-
-
-def _turned(bench: Bench, title: str, turns: Rotation) -> None:
-    folder = bench.work / title
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, turn in zip(bench.labels, turns.as_matrix(), strict=True):
-        if not (folder / name).exists():
-            mesh = trimesh.load_mesh(bench.models / name, process=False)
-            trimesh.Trimesh(mesh.vertices @ turn.T, mesh.faces, process=False).export(folder / name)
-    with bench.library(folder) as library:
-        report(title, library, bench.labels, bench.sketches)
+def _copy(source: Path, target: Path, turn: np.ndarray | None) -> None:
+    if turn is None:
+        shutil.copyfile(source, target)
+    else:
+        mesh = trimesh.load_mesh(source, process=False)
+        trimesh.Trimesh(mesh.vertices @ turn.T, mesh.faces, process=False).export(target)
 
 
 def exact(bench: Bench) -> None:
@@ -189,10 +197,10 @@ def trained(bench: Bench) -> None:
 
 
 TASKS: dict[str, Callable[[Bench], None]] = {
-    task.__name__.replace("_", "-"): task
+    task.__name__: task
     for task in (
         *(sketches, steps, meshes, text, photos, eth80, exact, parts),
-        *(quarter_turns, rotations, feedback, trained),
+        *(turned, feedback, trained),
     )
 }
 
@@ -203,8 +211,11 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("preset")
     parser.add_argument("tasks", nargs="+", choices=TASKS)
+    parser.add_argument(
+        "--every", type=int, default=1, help="`turned` takes every nth model and sketch"
+    )
     options = parser.parse_args()
-    bench = Bench(options.data, options.work, options.preset)
+    bench = Bench(options.data, options.work, options.preset, options.every)
     for task in options.tasks:
         TASKS[task](bench)
 

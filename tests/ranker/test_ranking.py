@@ -48,13 +48,16 @@ class World:
     def model(self, name, channels):
         return Features(**{each: views(getattr(self, each)[name]) for each in channels})
 
-    def order(self, clue, settings=SETTINGS["full"], aligned=None, **question):
+    def scores(self, clue, settings=SETTINGS["full"], aligned=None, **question):
         question = Question(clues=[clue], **question)
         channels = question.channels(settings)
         candidates = candidates_of(self.models, channels, VOCABULARY, aligned=aligned)
         scores = rank(question, candidates, VOCABULARY, settings).scores
         assert np.isfinite(scores).all()
-        return [list(self.models)[row] for row in np.argsort(-scores)]
+        return scores
+
+    def order(self, *arguments, **question):
+        return [list(self.models)[row] for row in np.argsort(-self.scores(*arguments, **question))]
 
     def freehand(self, semantic):
         return sketch(semantic, self.directions(1)[0])
@@ -140,7 +143,8 @@ def test_a_model_in_a_crowd_gives_way_to_a_lone_one_that_fits_as_well():
 def test_models_that_are_not_aligned_rank_by_their_first_stage_scores(world):
     clue = world.freehand(world.kinds[6])
     key_scores = {name: 3 * each @ clue.vector("contour") for name, each in world.contour.items()}
-    assert world.order(clue, aligned=5, key_scores=key_scores)[:EACH] == world.order(clue)[:EACH]
+    few, every = (world.scores(clue, aligned=n, key_scores=key_scores) for n in (20, None))
+    assert few == pytest.approx(every, abs=0.05)
 
 
 def test_a_library_of_view_sets_alone_answers_a_sketch(world):

@@ -52,7 +52,7 @@ def gather(
             similarities = _by_views(clue, channel, candidates, rough, keep)
         else:
             # All views together tell the kind of object better than the best ones do.
-            whole = candidates.nodes[channel] @ clue.vector(channel)
+            whole = candidates.nodes[channel] @ np.asarray(clue.vector(channel))
             similarities = _by_views(clue, channel, candidates, whole, keep)
             similarities += _WHOLE_SHARE * (whole - similarities)
         evidence.append(Evidence(clue.kind, channel, similarities))

@@ -76,7 +76,7 @@ class ModelSource:
         *,
         aligned: int,
     ) -> Candidates:
-        viewed = [channel for channel in channels if channel != "words"]
+        viewed: list[Channel] = [channel for channel in channels if channel != "words"]
         nodes = {channel: self._nodes(contents, channel) for channel in viewed}
         views = {each: self.fetch(contents[:aligned], each, vocabulary) for each in viewed}
         if "words" not in channels:

@@ -90,7 +90,7 @@ def match_probability(overlap: Floats, second_term: Floats, *, models: int) -> F
 def _fold(weights: Floats) -> Floats:
     """Shorten a vector by a count sketch (Charikar et al. 2002), which roughly keeps cosines."""
     places, signs = _sketch(len(weights))
-    return unit_rows(np.bincount(places, weights * signs, _NODE_SIZE)).astype(np.float32)
+    return unit_rows(np.bincount(places, weights * signs, _NODE_SIZE).astype(np.float32))
 
 
 @cache
