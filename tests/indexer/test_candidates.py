@@ -5,7 +5,7 @@ from shapeseek.errors import ConflictError, InvalidInputError, LibraryStateError
 from shapeseek.v1 import indexer_pb2 as pb
 from shapeseek.v1.features_pb2 import CHANNEL_CONTOUR, CHANNEL_SEMANTIC, CHANNEL_WORDS
 from shapeseek.v1.library_pb2 import File, Model, Photo
-from shapeseek.wire import pack_vectors
+from shapeseek.wire import pack_vectors, unpack_vectors
 from shapeseek_indexer import postings
 from shapeseek_indexer.identifiers import new_id
 
@@ -113,3 +113,17 @@ def test_a_search_needs_the_current_vocabulary(embedded):
 
     with pytest.raises(ConflictError, match="vocabulary"):
         embedded.stub.FindCandidates(pb.FindCandidatesRequest(vocabulary="0" * 64))
+
+
+def test_with_any_key_a_content_scores_its_best_row_and_not_their_sum(embedded):
+    for name in ("chair", "table", "lamp"):
+        embedded.add(f"{name}.stl", name)
+    rows = [unpack_vectors(probes(embedded, name)[0].keys)[:1] for name in ("chair", "lamp")]
+
+    def scores(keys, **options):
+        found = embedded.find(pb.Probe(channel=CHANNEL_CONTOUR, keys=pack_vectors(keys), **options))
+        return dict(zip(found.contents, found.scores, strict=True))
+
+    first, second = map(scores, rows)
+    best = {content: max(first[content], second[content]) for content in first}
+    assert scores(np.vstack(rows), any_key=True) == pytest.approx(best, abs=0.01)

@@ -13,6 +13,7 @@ from shapeseek.v1.features_pb2 import Channel, Words
 from shapeseek.v1.indexer_pb2 import (
     Candidates,
     FindCandidatesRequest,
+    FindCandidatesResponse,
     GetFeaturesResponse,
     GetNodesResponse,
     Probe,
@@ -47,7 +48,7 @@ class _Search:
     limit: int
 
 
-def find(library: Library, request: FindCandidatesRequest) -> list[Candidates]:
+def find(library: Library, request: FindCandidatesRequest) -> FindCandidatesResponse:
     with library.view() as state:
         check_vocabulary(state, request.vocabulary or state.generation().vocabulary)
         entries, space = state.entries, state.header.space
@@ -60,10 +61,11 @@ def find(library: Library, request: FindCandidatesRequest) -> list[Candidates]:
     with library.view(refresh=False) as state:
         if state.header.space != space:
             raise ConflictError("the library was rebuilt during the search; try again")
-    return [
+    answers = [
         Candidates(contents=[each[0] for each in scored], scores=[each[1] for each in scored])
         for scored in lists
     ]
+    return FindCandidatesResponse(lists=answers, contents=len(entries.names_by_content))
 
 
 def get_features(
@@ -103,7 +105,10 @@ def _answer(search: _Search, probe: Probe) -> Scored:
     if kind == "words":
         return _by_words(search, probe.words)
     if kind == "keys" and CHANNELS.get(probe.channel) in KEYED_CHANNELS:
-        return _by_keys(search, CHANNELS[probe.channel], unpack_keys(probe.keys))
+        keys = unpack_keys(probe.keys)
+        queries = keys[:, None] if probe.any_key else keys[None]
+        hits = [hit for each in queries for hit in _by_keys(search, CHANNELS[probe.channel], each)]
+        return _in_order(list(dict(_in_order(hits)[::-1]).items()))[: search.limit]
     raise InvalidInputError("a probe needs text, words, or keys with the channel they belong to")
 
 

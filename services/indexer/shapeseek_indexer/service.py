@@ -137,7 +137,7 @@ class IndexerService(IndexerServiceServicer):
     def FindCandidates(
         self, request: pb.FindCandidatesRequest, context: ServicerContext
     ) -> pb.FindCandidatesResponse:
-        return pb.FindCandidatesResponse(lists=candidates.find(self.library, request))
+        return candidates.find(self.library, request)
 
     def GetFeatures(
         self, request: pb.GetFeaturesRequest, context: ServicerContext

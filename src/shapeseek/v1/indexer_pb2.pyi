@@ -941,9 +941,12 @@ class Probe(_message.Message):
     KEYS_FIELD_NUMBER: _builtins.int
     WORDS_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
+    ANY_KEY_FIELD_NUMBER: _builtins.int
     channel: _features_pb2.Channel.ValueType
     text: _builtins.str
     """A content scores the share of these words, from 0 to 1, in an entry's name and tags."""
+    any_key: _builtins.bool
+    """The rows of `keys` are alternatives, so the best one counts and not their sum."""
     @_builtins.property
     def keys(self) -> _features_pb2.Vectors:
         """A content scores the sum, over these rows, of the best dot product with its own keys."""
@@ -959,10 +962,11 @@ class Probe(_message.Message):
         keys: _features_pb2.Vectors | None = ...,
         words: _features_pb2.Words | None = ...,
         text: _builtins.str = ...,
+        any_key: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["keys", b"keys", "query", b"query", "text", b"text", "words", b"words"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["channel", b"channel", "keys", b"keys", "query", b"query", "text", b"text", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["any_key", b"any_key", "channel", b"channel", "keys", b"keys", "query", b"query", "text", b"text", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_query: _TypeAlias = _typing.Literal["keys", "words", "text"]  # noqa: Y015
     _WhichOneofArgType_query: _TypeAlias = _typing.Literal["query", b"query"]  # noqa: Y015
@@ -1040,16 +1044,20 @@ class FindCandidatesResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     LISTS_FIELD_NUMBER: _builtins.int
+    CONTENTS_FIELD_NUMBER: _builtins.int
+    contents: _builtins.int
+    """How many contents the library holds, whatever the filter."""
     @_builtins.property
     def lists(self) -> _containers.RepeatedCompositeFieldContainer[Global___Candidates]: ...
     def __init__(
         self,
         *,
         lists: _abc.Iterable[Global___Candidates] | None = ...,
+        contents: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["lists", b"lists"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["contents", b"contents", "lists", b"lists"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
