@@ -1,3 +1,4 @@
+import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -6,14 +7,19 @@ import pytest
 
 from shapeseek_indexer.stores import Stores, embedded_stores
 from tests.support.indexer import Indexer
-from tests.support.redis_server import RedisServer
+from tests.support.redis_server import RedisServer, redis_cluster
 from tests.support.stores import Servers
 
 
 @pytest.fixture(scope="session")
 def redis_url(tmp_path_factory: pytest.TempPathFactory) -> Iterator[str]:
-    with RedisServer(tmp_path_factory.mktemp("redis")) as server:
-        yield server.url
+    folder = tmp_path_factory.mktemp("redis")
+    if size := os.environ.get("SHAPESEEK_TEST_REDIS_NODES"):
+        with redis_cluster(folder, int(size)) as nodes:
+            yield nodes[0].url
+    else:
+        with RedisServer(folder) as server:
+            yield server.url
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from shapeseek.v1 import indexer_pb2 as pb
 from shapeseek.v1.features_pb2 import CHANNEL_CONTOUR, CHANNEL_SEMANTIC, CHANNEL_WORDS
 from shapeseek.v1.library_pb2 import File, Model, Photo
 from shapeseek.wire import pack_vectors, unpack_vectors
-from shapeseek_indexer import postings
+from shapeseek_indexer import candidates, postings
 from shapeseek_indexer.identifiers import new_id
 
 
@@ -85,8 +85,8 @@ def test_a_query_reads_its_best_lists_until_the_budget_is_spent(embedded):
     terms = dict.fromkeys(range(200), 1.0)
     postings.post(store, space, {2: terms})
 
-    assert postings.score(store, space, terms).tolist() == [0, 0, 200]
-    assert postings.score(store, space, terms, budget=100).tolist() == [0, 0, 128]
+    assert postings.score(store, space, terms, 3).tolist() == [0, 0, 200]
+    assert postings.score(store, space, terms, 3, budget=100).tolist() == [0, 0, 128]
 
 
 @pytest.mark.parametrize(
@@ -127,3 +127,64 @@ def test_with_any_key_a_content_scores_its_best_row_and_not_their_sum(embedded):
     first, second = map(scores, rows)
     best = {content: max(first[content], second[content]) for content in first}
     assert scores(np.vstack(rows), any_key=True) == pytest.approx(best, abs=0.01)
+
+
+def test_nodes_come_in_order_for_the_contents_that_are_shown_and_have_one(embedded):
+    (chair,), (table,), (lamp,) = (embedded.add(f"{n}.stl", n).entries for n in ("a", "b", "c"))
+    embedded.delete("b.stl")
+    contents = [lamp.content, table.content, "gone", chair.content]
+
+    found = embedded.stub.GetNodes(pb.GetNodesRequest(contents=contents, channel=CHANNEL_CONTOUR))
+    bare = embedded.stub.GetNodes(pb.GetNodesRequest(contents=contents, channel=CHANNEL_SEMANTIC))
+
+    nodes = [unpack_vectors(embedded.expected_features(n).contour.node)[0] for n in ("c", "a")]
+    assert found.contents == [lamp.content, chair.content]
+    np.testing.assert_array_equal(unpack_vectors(found.nodes), nodes)
+    assert bare.contents == []
+    with pytest.raises(InvalidInputError, match="have nodes"):
+        embedded.stub.GetNodes(pb.GetNodesRequest(contents=contents, channel=CHANNEL_WORDS))
+
+
+@pytest.fixture
+def shortlisted(indexer, monkeypatch):
+    """An indexer with 60 contents, for which that is a large library."""
+    monkeypatch.setattr(candidates, "EXACT_UP_TO", 20)
+    monkeypatch.setattr(candidates, "SHORTLIST", 12)
+    for folder in ("left", "right"):
+        indexer.add(f"{folder}/plate.3mf", "|".join(f"{n}={folder}{n}" for n in range(30)))
+    return indexer
+
+
+@pytest.mark.parametrize("any_key", [False, True])
+def test_a_large_library_gives_the_exact_best_and_then_all_the_rest(shortlisted, any_key):
+    keys = shortlisted.expected_features("left7").contour.keys
+    probe = pb.Probe(channel=CHANNEL_CONTOUR, keys=keys, any_key=any_key)
+    exact = {}
+    for entry in shortlisted.entries():
+        stored = unpack_vectors(shortlisted.features(entry.name).contour.keys)
+        by_row = (unpack_vectors(keys) @ stored.T).max(axis=1)
+        exact[entry.content] = by_row.max() if any_key else by_row.sum()
+
+    whole = shortlisted.find(probe)
+
+    assert dict(zip(whole.contents, whole.scores, strict=True)) == pytest.approx(exact, abs=0.01)
+    assert whole.contents[:4] == sorted(exact, key=exact.get, reverse=True)[:4]
+    for limit in (1, 12, 13, 40):
+        assert shortlisted.find(probe, limit).contents == whole.contents[:limit]
+
+
+def test_a_shortlist_follows_filters_deletions_and_additions(shortlisted):
+    probe = probes(shortlisted, "left7")[0]
+    assert shortlisted.nearest("left7") == ["left/plate.3mf#7"]
+
+    on_the_right = shortlisted.resolve(shortlisted.find(probe, 12, folder="right").contents)
+    assert [name.partition("/")[0] for name in on_the_right] == ["right"] * 12
+
+    shortlisted.delete("left/plate.3mf", "right/plate.3mf#0")
+    assert (
+        shortlisted.resolve(shortlisted.find(probe, 3).contents)
+        == [name for name in on_the_right if not name.endswith("#0")][:3]
+    )
+
+    shortlisted.add("new.stl", "left7")
+    assert shortlisted.nearest("left7") == ["new.stl"]

@@ -33,7 +33,7 @@ def features_of(text: str, vocabulary: str, *, with_contour: bool = True) -> fea
     terms = np.column_stack([words % 2, words // 2])
     return pack_features(
         Features(
-            contour=ViewVectors(vectors, keys=vectors[:3]) if with_contour else None,
+            contour=ViewVectors(vectors, vectors[:3], node=vectors[5]) if with_contour else None,
             semantic=ViewVectors(vectors[:, :4], keys=vectors[:1, :4]),
             words=Words(terms, np.ones(6, int), terms, random.uniform(0.1, 1, 6)),
         )

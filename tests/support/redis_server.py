@@ -4,12 +4,17 @@ import shutil
 import socket
 import subprocess
 import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Self
 
 import redis
 
+from tests.support.waiting import eventually
+
 _START_SECONDS = 30
+_SLOTS = 16_384
 
 
 class RedisServer:
@@ -57,6 +62,30 @@ class RedisServer:
 
     def __exit__(self, *_: object) -> None:
         self.kill()
+
+
+@contextmanager
+def redis_cluster(folder: Path, size: int = 3) -> Iterator[list[RedisServer]]:
+    """Start nodes that share the slots evenly, and wait until each knows of all."""
+    with ExitStack() as stack:
+        nodes, buses = [], []
+        for number in range(size):
+            buses.append(free_port())
+            options = ("--cluster-enabled", "yes", "--cluster-port", str(buses[-1]))
+            options += ("--cluster-announce-ip", "127.0.0.1")
+            nodes.append(stack.enter_context(RedisServer(folder / str(number), *options)))
+            slots = _SLOTS * number // size, _SLOTS * (number + 1) // size - 1
+            client = nodes[-1].client()
+            client.execute_command("CLUSTER", "ADDSLOTSRANGE", *slots)
+            client.execute_command("CLUSTER", "SET-CONFIG-EPOCH", number + 1)
+            for earlier, bus in zip(nodes[:-1], buses, strict=False):
+                client.execute_command("CLUSTER", "MEET", "127.0.0.1", earlier.port, bus)
+        eventually(lambda: all(map(_is_in_a_whole_cluster, nodes)))
+        yield nodes
+
+
+def _is_in_a_whole_cluster(node: RedisServer) -> bool:
+    return b"cluster_state:ok" in node.client().execute_command("CLUSTER", "INFO")
 
 
 def free_port() -> int:

@@ -108,14 +108,14 @@ def _record(state: State, edit: Edit, addition: Addition, encoding: Deposit) -> 
     item = _new_item(state, addition, encoding, earlier)
     entries = entries_of(item, encoding, state.location(item.source.root))
     for entry in entries:
-        other = state.entries.by_name.get(entry.name)
+        other = state.entries.rows.get(entry.name)
         if other and item_name(other.name, other.part) not in (item.name, addition.moved_from):
             raise InvalidInputError(f"the name {entry.name!r} belongs to another file's object")
     if moved:
         edit.remove(moved)
     if item != replaced:
         edit.put(item)
-    for name in state.failures.keys() & {addition.name, addition.moved_from}:
+    for name in {addition.name, addition.moved_from} & state.failures.keys():
         edit.remove(state.failures[name])
     return AddModelResponse(change=_change(item, replaced, moved), entries=entries)
 

@@ -1,25 +1,21 @@
-"""The first stage of a search, and the features that the second stage needs."""
+"""The first stage of a search."""
 
-import heapq
-from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
 
-from shapeseek.arrays import Floats
+from shapeseek.arrays import Floats, Integers
 from shapeseek.errors import ConflictError, InvalidInputError
-from shapeseek.v1.features_pb2 import Channel, Words
+from shapeseek.telemetry import stage
+from shapeseek.v1.features_pb2 import Words
 from shapeseek.v1.indexer_pb2 import (
     Candidates,
     FindCandidatesRequest,
     FindCandidatesResponse,
-    GetFeaturesResponse,
-    GetNodesResponse,
     Probe,
 )
 from shapeseek.v1.library_pb2 import Filter
-from shapeseek.wire import pack_vectors, unpack_vectors
 from shapeseek_indexer import postings
 from shapeseek_indexer.deposits import damage_error
 from shapeseek_indexer.entries import Entries
@@ -27,36 +23,51 @@ from shapeseek_indexer.filters import predicate
 from shapeseek_indexer.generations import check_vocabulary
 from shapeseek_indexer.library import Library
 from shapeseek_indexer.packing import CHANNELS, KEYED_CHANNELS, unpack_keys
+from shapeseek_indexer.serials import best_places
+from shapeseek_indexer.shortlisting import shortlist
 
 Scored: TypeAlias = list[tuple[str, float]]
 
+# Up to this many contents, the vector store scores them all.
+EXACT_UP_TO = 2_048
+# Of more, it scores this many. The number is fixed, so that a shorter list is a prefix.
+SHORTLIST = 640
 # Asked for beyond the limit, so that a few dead contents and ties cost no second search.
 _SPARE = 16
-# A filter that passes fewer than one content in this many is handed to the vector store.
-_NARROW = 4
+# Contents that are fewer than one in this many are named to the vector store.
+_NARROW = 3
 
 
 @dataclass(frozen=True)
 class _Search:
-    """One call. `entries` is read without the lock, and only by looking up single keys."""
+    """One call. Outside the library's lock, only single keys of `entries` are looked up."""
 
     library: Library
     space: str
     entries: Entries
     conditions: Filter
-    allowed: Collection[str]
+    serials: int
     limit: int
+
+    def allowed(self, channel: str) -> Integers:
+        """Give the serials that have the channel and pass the filter. This needs the lock."""
+        mask = self.entries.serials_by_channel[channel].mask(self.serials)
+        if self.conditions.ListFields():
+            mask = mask & self.entries.select(self.conditions).serials.mask(self.serials)
+        return np.flatnonzero(mask)
+
+    def contents(self, serials: Integers) -> list[str]:
+        """Give the content of each serial, or "" for one that has just been removed."""
+        content_by_serial = self.entries.content_by_serial
+        return [content_by_serial.get(serial, "") for serial in serials.tolist()]
 
 
 def find(library: Library, request: FindCandidatesRequest) -> FindCandidatesResponse:
+    predicate(request.filter)  # refuses a malformed one, whatever the probes are
     with library.view() as state:
         check_vocabulary(state, request.vocabulary or state.generation().vocabulary)
-        entries, space = state.entries, state.header.space
-        is_filtered = request.filter.ListFields()
-        allowed = (
-            entries.select(request.filter).contents if is_filtered else entries.names_by_content
-        )
-    search = _Search(library, space, entries, request.filter, allowed, request.limit)
+        space, serials = state.header.space, state.header.next_serial
+        search = _Search(library, space, state.entries, request.filter, serials, request.limit)
     lists = [_answer(search, probe) if request.limit else [] for probe in request.probes]
     with library.view(refresh=False) as state:
         if state.header.space != space:
@@ -65,37 +76,18 @@ def find(library: Library, request: FindCandidatesRequest) -> FindCandidatesResp
         Candidates(contents=[each[0] for each in scored], scores=[each[1] for each in scored])
         for scored in lists
     ]
-    return FindCandidatesResponse(lists=answers, contents=len(entries.names_by_content))
+    return FindCandidatesResponse(lists=answers, contents=len(search.entries.names_by_content))
 
 
-def get_features(
-    library: Library, contents: Sequence[str], channels: Sequence["Channel.ValueType"]
-) -> GetFeaturesResponse:
+def warm_up(library: Library) -> None:
+    """Load the outlines that searches read, and the loops that read them."""
     with library.view() as state:
-        encodings = {each: state.encodings_by_content.get(each) for each in contents}
-    spaces = {content: deposit.space for content, deposit in encodings.items() if deposit}
-    names = [name for channel, name in CHANNELS.items() if channel in channels or not channels]
-    response = GetFeaturesResponse()
-    for space in set(spaces.values()):
-        wanted = [content for content in spaces if spaces[content] == space]
-        for name in names:
-            for content, data in library.stores.features.get(space, wanted, name).items():
-                getattr(response.features[content], name).MergeFromString(data)
-    for content in spaces:
-        response.features.get_or_create(content)  # it is not gone, though it lacks these channels
-    return response
-
-
-def get_nodes(
-    library: Library, contents: Sequence[str], channel: "Channel.ValueType"
-) -> GetNodesResponse:
-    if (name := CHANNELS.get(channel)) not in ("contour", "semantic"):
-        raise InvalidInputError("only the contour and the semantic channel have nodes")
-    features = get_features(library, contents, [channel]).features
-    views = {each: getattr(features[each], name) for each in contents if each in features}
-    nodes = {content: each.node for content, each in views.items() if each.HasField("node")}
-    rows = [unpack_vectors(node) for node in nodes.values()]
-    return GetNodesResponse(contents=nodes, nodes=pack_vectors(np.vstack(rows)) if rows else None)
+        header, entries = state.header, state.entries
+        sizes = {name: entries.dimensions.get(name) for name in ("contour", "semantic")}
+    search = _Search(library, header.space, entries, Filter(), header.next_serial, 1)
+    for channel, size in sizes.items():
+        if size:
+            _by_keys(search, channel, np.eye(1, size, dtype=np.float32)[None])
 
 
 def _answer(search: _Search, probe: Probe) -> Scored:
@@ -105,10 +97,8 @@ def _answer(search: _Search, probe: Probe) -> Scored:
     if kind == "words":
         return _by_words(search, probe.words)
     if kind == "keys" and CHANNELS.get(probe.channel) in KEYED_CHANNELS:
-        keys = unpack_keys(probe.keys)
-        queries = keys[:, None] if probe.any_key else keys[None]
-        hits = [hit for each in queries for hit in _by_keys(search, CHANNELS[probe.channel], each)]
-        return _in_order(list(dict(_in_order(hits)[::-1]).items()))[: search.limit]
+        query = np.expand_dims(unpack_keys(probe.keys), 1 if probe.any_key else 0)
+        return _by_keys(search, CHANNELS[probe.channel], query)
     raise InvalidInputError("a probe needs text, words, or keys with the channel they belong to")
 
 
@@ -117,59 +107,60 @@ def _by_text(search: _Search, text: str) -> Scored:
         matches = search.entries.matching(text)
     passes = predicate(search.conditions)
     matches.sort(key=lambda match: match[1])  # so that a content keeps its best entry's share
-    shares = {entry.content: share for entry, share in matches if passes(entry)}
+    shares = {row.content: share for row, share in matches if passes(row)}
     return _in_order(list(shares.items()))[: search.limit]
 
 
-def _by_keys(search: _Search, channel: str, query: Floats) -> Scored:
-    size = search.entries.dimensions.get(channel)
-    if not (size and search.allowed):
-        return []
-    if query.shape[1] != size:
-        raise InvalidInputError(f"{channel} keys have {size} numbers here, not {query.shape[1]}")
-    one_in = len(search.entries.names_by_content) / max(len(search.allowed), 1)
-    only = search.allowed if one_in > _NARROW else None
-
-    def fetch(count: int) -> Scored:
-        hits = search.library.stores.vectors.search(search.space, channel, query, count, only)
-        if not (hits or only) and search.entries.contents_by_channel[channel]:
-            raise damage_error(f"its {channel} vectors")
-        return hits
-
-    return _best_allowed(search, fetch, search.limit if only else round(search.limit * one_in))
-
-
 def _by_words(search: _Search, words: Words) -> Scored:
-    scores = postings.score(search.library.stores.postings, search.space, postings.terms_of(words))
-    voted = np.flatnonzero(scores > 0)
+    terms, store = postings.terms_of(words), search.library.stores.postings
+    with search.library.view(refresh=False):
+        serials = search.allowed("words")
+    with stage("indexer.words"):
+        scores = postings.score(store, search.space, terms, search.serials)[serials]
+    best = best_places(scores, search.limit)
+    scored = zip(search.contents(serials[best]), scores[best].tolist(), strict=True)
+    return _in_order([hit for hit in scored if hit[0]])
 
-    def fetch(count: int) -> Scored:
-        best = (
-            voted[np.argpartition(-scores[voted], count)[:count]] if count < len(voted) else voted
+
+def _by_keys(search: _Search, channel: str, query: Floats) -> Scored:
+    """`query` is (A, R, D): alternatives of R rows each."""
+    with search.library.view(refresh=False):
+        size, serials = search.entries.dimensions.get(channel), search.allowed(channel)
+        coarse = (
+            search.entries.coarse_keys(channel, serials) if len(serials) > EXACT_UP_TO else None
         )
-        best = best[np.argsort(-scores[best])]
-        contents = [search.entries.content_by_serial.get(serial, "") for serial in best.tolist()]
-        return list(zip(contents, scores[best].tolist(), strict=True))
-
-    scored = _best_allowed(search, fetch, search.limit)
-    if len(scored) < search.limit:
-        with search.library.view(refresh=False):
-            rest = search.entries.contents_by_channel.get("words", set()).difference(dict(scored))
-        allowed = (content for content in rest if content in search.allowed)
-        scored += [(each, 0.0) for each in heapq.nsmallest(search.limit - len(scored), allowed)]
+    if size and query.shape[2] != size:
+        raise InvalidInputError(f"{channel} keys have {size} numbers here, not {query.shape[2]}")
+    if not coarse:
+        return _exactly(search, channel, query, serials, search.limit)
+    with stage("indexer.shortlist"):
+        places = shortlist(*coarse, query, SHORTLIST)
+    scored = _exactly(search, channel, query, serials[places], search.limit)
+    if search.limit > SHORTLIST:
+        rest = np.delete(serials, places)
+        scored += _exactly(search, channel, query, rest, search.limit - len(scored))
     return scored
 
 
-def _best_allowed(search: _Search, fetch: Callable[[int], Scored], count: int) -> Scored:
-    """Fetch ever more of a ranking until the cut falls among allowed contents and not in a tie.
+def _exactly(search: _Search, channel: str, query: Floats, serials: Integers, limit: int) -> Scored:
+    """Give the best of some contents by the vector store's score.
 
-    That makes the list the same whichever way a store breaks ties, and whatever is dead in it.
+    This fetches ever more until the cut falls among those contents and not in a tie. That makes
+    the list the same whichever way the store breaks ties, and whatever else it holds.
     """
-    count += _SPARE
+    allowed = set(search.contents(serials)) - {""}
+    if not allowed:
+        return []
+    one_in = max(1, len(search.entries.content_by_serial) / len(allowed))
+    only = allowed if one_in > _NARROW else None
+    count = (limit if only else round(limit * one_in)) + _SPARE
     while True:
-        hits = fetch(count)
-        best = _in_order([hit for hit in hits if hit[0] in search.allowed])[: search.limit]
-        if len(hits) < count or (len(best) == search.limit and best[-1][1] > hits[-1][1]):
+        with stage("indexer.keys"):
+            hits = search.library.stores.vectors.search(search.space, channel, query, count, only)
+        if not hits and any(each in search.entries.names_by_content for each in allowed):
+            raise damage_error(f"its {channel} vectors")
+        best = _in_order([hit for hit in hits if hit[0] in allowed])[:limit]
+        if len(hits) < count or (len(best) == limit and best[-1][1] > hits[-1][1]):
             return best
         count *= 4
 

@@ -16,6 +16,7 @@ from shapeseek_indexer import postings
 from shapeseek_indexer.identifiers import new_id, serial_of
 from shapeseek_indexer.library import Library
 from shapeseek_indexer.names import normalise
+from shapeseek_indexer.outlines import outline_of
 from shapeseek_indexer.packing import keys_of, read_features, split_channels
 from shapeseek_indexer.records import Edit
 from shapeseek_indexer.state import State
@@ -157,10 +158,18 @@ def _lease(library: Library, drafts: Sequence[Deposit]) -> list[Deposit]:
             content.id = new_id(serial)
         deposit.id = deposit.contents[0].id if deposit.contents else new_id(edit.header.next_serial)
         edit.header.next_serial += len(deposit.contents) or 1
-        edit.put(deposit)
+        edit.put(_without_outlines(deposit))
         return deposit
 
     return library.commit(lambda _, edit: [lease_one(draft, edit) for draft in drafts])
+
+
+def _without_outlines(deposit: Deposit) -> Deposit:
+    """They are most of a record, and nothing reads them before it is published."""
+    bare = copy.deepcopy(deposit)
+    for content in bare.contents:
+        content.ClearField("outlines")
+    return bare
 
 
 def _draft(space: str, digest: str, parts: Sequence[EncodedPart]) -> Deposit:
@@ -177,7 +186,9 @@ def _draft(space: str, digest: str, parts: Sequence[EncodedPart]) -> Deposit:
 
 def _describe(part: EncodedPart) -> Deposit.Content:
     content = Deposit.Content(part=part.part, facts=part.facts, has_preview=bool(part.preview))
-    content.channels.update({name: rows.shape[1] for name, rows in keys_of(part.features).items()})
+    for name, rows in keys_of(part.features).items():
+        content.channels[name] = rows.shape[1]
+        content.outlines[name].CopyFrom(outline_of(getattr(part.features, name)))
     if part.features.HasField("words"):
         content.channels["words"] = 0
         content.terms = len(_terms(part.features))

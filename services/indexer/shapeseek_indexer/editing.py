@@ -108,5 +108,5 @@ def report_indexing(
 
 def _named(state: State, name: str) -> list[Entry]:
     """Give the entry of that name, or else the entries of the file of that name."""
-    entry = state.entries.by_name.get(name)
-    return [entry] if entry else state.entries.by_item.get(name, [])
+    entry = state.entries.named(name)
+    return [entry] if entry else state.entries.of_item(name)

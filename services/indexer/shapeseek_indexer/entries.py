@@ -1,16 +1,25 @@
 """The entries that are visible, indexed by name, content and word."""
 
-from collections import Counter
-from collections.abc import Collection
+import math
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
 from pathlib import PurePath
 
+from shapeseek.arrays import Integers
 from shapeseek.v1.library_pb2 import Entry, Filter
-from shapeseek.v1.storage_pb2 import Deposit, Item
-from shapeseek_indexer.filters import predicate
+from shapeseek.v1.storage_pb2 import Deposit, Item, Outline
+from shapeseek_indexer.filters import Row, predicate
+from shapeseek_indexer.groups import Groups
 from shapeseek_indexer.identifiers import serial_of
 from shapeseek_indexer.names import entry_name, words_in, words_of_entry
+from shapeseek_indexer.outlines import OutlineArrays
+from shapeseek_indexer.serials import SerialSet
+from shapeseek_indexer.shortlisting import CoarseKeys
 
 _KEPT_FILTERS = 16
+_KEPT_ITEMS = 10_000
 
 
 def entries_of(item: Item, encoding: Deposit, location: str) -> list[Entry]:
@@ -33,47 +42,85 @@ def entries_of(item: Item, encoding: Deposit, location: str) -> list[Entry]:
 
 
 class Entries:
-    """Changes are applied one item at a time, so an add costs the same in any size of library."""
+    """Changes are applied one item at a time, so an add costs the same in any size of library.
 
-    def __init__(self) -> None:
-        self.by_name: dict[str, Entry] = {}
-        self.by_item: dict[str, list[Entry]] = {}
-        self.names_by_content: dict[str, set[str]] = {}
+    A message takes kilobytes of memory, so each entry is a `Row` until it is asked for.
+    """
+
+    def __init__(self, locations: dict[str, str]) -> None:
+        self.rows: dict[str, Row] = {}
+        self.names_by_content = Groups()
         self.content_by_serial: dict[int, str] = {}
         # The contents that have each channel, and the length of that channel's keys.
-        self.contents_by_channel: dict[str, set[str]] = {}
+        self.serials_by_channel: defaultdict[str, SerialSet] = defaultdict(SerialSet)
         self.dimensions: dict[str, int] = {}
         self.tag_counts: Counter[str] = Counter()
         self.format_counts: Counter[str] = Counter()
+        self._locations = locations
+        self._rows_by_item: dict[str, tuple[Row, ...]] = {}
         self._names_by_word: dict[str, set[str]] | None = None  # built at the first text search
         self._selections: dict[bytes, Selection] = {}
+        self._nodes: defaultdict[str, dict[str, bytes]] = defaultdict(dict)
+        self._outline_arrays: dict[str, OutlineArrays] = {}
+        # The objects of one file are often asked for together.
+        self._unpack_encoding = lru_cache(1)(Deposit.FromString)
+        self._unpack = lru_cache(_KEPT_ITEMS)(self._unpack_item)
 
-    def show(self, item: Item, encoding: Deposit, location: str) -> None:
-        self._selections.clear()
-        self.by_item[item.name] = entries_of(item, encoding, location)
-        for entry in self.by_item[item.name]:
-            self.by_name[entry.name] = entry
-            self.names_by_content.setdefault(entry.content, set()).add(entry.name)
-            self.content_by_serial[serial_of(entry.content)] = entry.content
-            self._count(entry, +1)
-            self._index_words(entry)
-        for content in encoding.contents:
-            if content.part in item.parts:
-                for channel, size in content.channels.items():
-                    self.contents_by_channel.setdefault(channel, set()).add(content.id)
-                    self.dimensions[channel] = size
+    def entry(self, row: Row) -> Entry:
+        return self._unpack(row.packed_item, row.packed_encoding)[row.name]
 
-    def hide(self, item_name: str) -> None:
+    def named(self, name: str) -> Entry | None:
+        row = self.rows.get(name)
+        return self.entry(row) if row else None
+
+    def of_item(self, name: str) -> list[Entry]:
+        return [self.entry(row) for row in self._rows_by_item.get(name, ())]
+
+    def nodes(self, channel: str, contents: Iterable[str]) -> dict[str, bytes]:
+        """Give, in order, the `Outline.node` of those contents that are shown and have one."""
+        nodes = self._nodes[channel]
+        return {content: node for content in contents if (node := nodes.get(content))}
+
+    def coarse_keys(self, channel: str, serials: Integers) -> tuple[CoarseKeys, Integers]:
+        """Give a channel's coarse keys, and the slots among them of some ascending serials."""
+        arrays = self._outline_arrays.get(channel)
+        # Removed contents keep their slots, until they have half of all.
+        if arrays is None or len(arrays) > 2 * len(self.content_by_serial):
+            arrays = self._outline_arrays[channel] = OutlineArrays(self.dimensions[channel])
+        return arrays.of(serials, lambda each: self._outline(each, channel))
+
+    def show(self, name: str, packed_item: bytes, packed_encoding: bytes) -> None:
         self._selections.clear()
-        for entry in self.by_item.pop(item_name, []):
-            del self.by_name[entry.name]
-            self._count(entry, -1)
-            self.names_by_content[entry.content].remove(entry.name)
-            if not self.names_by_content[entry.content]:
-                self._forget(entry.content)
+        parts, rows = Item.FromString(packed_item).parts, []
+        for content in Deposit.FromString(packed_encoding).contents:
+            if (part := content.part) in parts:
+                facts = content.facts
+                row = Row(
+                    name=entry_name(name, part),
+                    part=part,
+                    content=content.id,
+                    tags=tuple(map(sys.intern, parts[part].tags[:])),
+                    format=sys.intern(facts.format),
+                    triangles=facts.triangles,
+                    size=max(facts.extents[:], default=math.nan),
+                    packed_item=packed_item,
+                    packed_encoding=packed_encoding,
+                )
+                self._add(row, content)
+                rows.append(row)
+        self._rows_by_item[name] = tuple(rows)
+
+    def hide(self, name: str) -> None:
+        self._selections.clear()
+        for row in self._rows_by_item.pop(name, ()):
+            del self.rows[row.name]
+            self._count(row, -1)
+            self.names_by_content.leave(row.content, row.name)
+            if row.content not in self.names_by_content:
+                self._forget(row.content)
             if self._names_by_word is not None:
-                for word in words_of_entry(entry.name, entry.part, entry.tags):
-                    self._names_by_word[word].remove(entry.name)
+                for word in words_of_entry(row.name, row.part, row.tags):
+                    self._names_by_word[word].remove(row.name)
 
     def select(self, conditions: Filter) -> "Selection":
         """Give the entries that pass a filter. The answer is kept until an entry changes."""
@@ -81,39 +128,75 @@ class Entries:
         if key not in self._selections:
             if len(self._selections) >= _KEPT_FILTERS:
                 self._selections.clear()
-            passing = filter(predicate(conditions), self.by_name.values())
-            self._selections[key] = Selection(list(passing))
+            self._selections[key] = Selection(
+                list(filter(predicate(conditions), self.rows.values()))
+            )
         return self._selections[key]
 
-    def matching(self, text: str) -> list[tuple[Entry, float]]:
+    def matching(self, text: str) -> list[tuple[Row, float]]:
         """Give each entry whose name or tags have words of `text`, with its share of them."""
         if self._names_by_word is None:
             self._names_by_word = {}
-            for entry in self.by_name.values():
-                self._index_words(entry)
+            for row in self.rows.values():
+                self._index_words(row)
         words = words_in(text)
         counts = Counter(name for word in words for name in self._names_by_word.get(word, ()))
-        return [(self.by_name[name], count / len(words)) for name, count in counts.items()]
+        return [(self.rows[name], count / len(words)) for name, count in counts.items()]
 
-    def _count(self, entry: Entry, step: int) -> None:
-        self.format_counts[entry.facts.format] += step
-        for tag in entry.tags:
+    def _outline(self, serial: int, channel: str) -> Outline:
+        row = self.rows[self.names_by_content[self.content_by_serial[serial]][0]]
+        contents = self._unpack_encoding(row.packed_encoding).contents
+        # The contents of an encoding have consecutive serials.
+        return contents[serial - serial_of(contents[0].id)].outlines[channel]
+
+    def _unpack_item(self, packed_item: bytes, packed_encoding: bytes) -> dict[str, Entry]:
+        item, encoding = Item.FromString(packed_item), Deposit.FromString(packed_encoding)
+        location = self._locations.get(item.source.root, "")
+        return {entry.name: entry for entry in entries_of(item, encoding, location)}
+
+    def _add(self, row: Row, content: Deposit.Content) -> None:
+        self.rows[row.name] = row
+        self.names_by_content.join(row.content, row.name)
+        serial, channels = serial_of(row.content), content.channels
+        self.content_by_serial[serial] = row.content
+        for channel in channels:
+            self.serials_by_channel[channel].add(serial)
+            self.dimensions[channel] = channels[channel]
+        for channel, outline in content.outlines.items():
+            if node := outline.node:
+                self._nodes[channel][row.content] = node
+        self._count(row, +1)
+        self._index_words(row)
+
+    def _count(self, row: Row, step: int) -> None:
+        self.format_counts[row.format] += step
+        for tag in row.tags:
             self.tag_counts[tag] += step
 
     def _forget(self, content: str) -> None:
-        del self.names_by_content[content], self.content_by_serial[serial_of(content)]
-        for contents in self.contents_by_channel.values():
-            contents.discard(content)
+        serial = serial_of(content)
+        del self.content_by_serial[serial]
+        for nodes in self._nodes.values():
+            nodes.pop(content, None)
+        for serials in self.serials_by_channel.values():
+            serials.discard(serial)
 
-    def _index_words(self, entry: Entry) -> None:
+    def _index_words(self, row: Row) -> None:
         if self._names_by_word is not None:
-            for word in words_of_entry(entry.name, entry.part, entry.tags):
-                self._names_by_word.setdefault(word, set()).add(entry.name)
+            for word in words_of_entry(row.name, row.part, row.tags):
+                self._names_by_word.setdefault(word, set()).add(row.name)
 
 
 class Selection:
-    """The names, in order, and the contents of some entries."""
+    """Some entries."""
 
-    def __init__(self, entries: Collection[Entry]) -> None:
-        self.names = sorted(entry.name for entry in entries)
-        self.contents = frozenset(entry.content for entry in entries)
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self._rows = rows
+
+    @cached_property
+    def names(self) -> list[str]:
+        return sorted(row.name for row in self._rows)
+
+    @cached_property
+    def serials(self) -> SerialSet:
+        return SerialSet(serial_of(row.content) for row in self._rows)

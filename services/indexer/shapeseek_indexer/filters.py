@@ -2,27 +2,42 @@
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 from shapeseek.errors import InvalidInputError
-from shapeseek.v1.library_pb2 import Entry, Filter
+from shapeseek.v1.library_pb2 import Filter
 from shapeseek_indexer.names import normalise
 
 
-def predicate(conditions: Filter) -> Callable[[Entry], bool]:
+class Row(NamedTuple):
+    """What an entry is found and filtered by, and the two records that hold the rest of it."""
+
+    name: str
+    part: str
+    content: str
+    tags: tuple[str, ...]
+    format: str
+    triangles: int
+    # A view set has NaN, which passes no bound.
+    size: float
+    packed_item: bytes
+    packed_encoding: bytes
+
+
+def predicate(conditions: Filter) -> Callable[[Row], bool]:
     """Give a test for all the fields that are set."""
-    tests: list[Callable[[Entry], bool]] = []
+    tests: list[Callable[[Row], bool]] = []
     if (folder := normalise(conditions.folder).strip("/")) not in ("", "."):
-        tests.append(lambda entry: entry.name.startswith(f"{folder}/"))
+        tests.append(lambda row: row.name.startswith(f"{folder}/"))
     if tags := {normalise(tag).strip() for tag in conditions.tags}:
-        tests.append(lambda entry: tags.issubset(entry.tags))
+        tests.append(lambda row: tags.issubset(row.tags))
     if formats := {each.lower().removeprefix(".") for each in conditions.formats}:
-        tests.append(lambda entry: entry.facts.format in formats)
+        tests.append(lambda row: row.format in formats)
     if triangles := _bounds(conditions, "triangles"):
-        tests.append(lambda entry: triangles[0] <= entry.facts.triangles <= triangles[1])
+        tests.append(lambda row: triangles[0] <= row.triangles <= triangles[1])
     if size := _bounds(conditions, "size"):
-        # A view set has no size, so it passes no bound.
-        tests.append(lambda entry: size[0] <= max(entry.facts.extents, default=math.nan) <= size[1])
-    return lambda entry: all(test(entry) for test in tests)
+        tests.append(lambda row: size[0] <= row.size <= size[1])
+    return tests[0] if len(tests) == 1 else lambda row: all(test(row) for test in tests)
 
 
 def _bounds(conditions: Filter, quantity: str) -> tuple[float, float] | None:

@@ -84,7 +84,10 @@ class VectorStore(Spaces, Protocol):
     def search(
         self, space: str, channel: str, query: Floats, limit: int, only: Collection[str] | None
     ) -> list[tuple[str, float]]:
-        """Give the best contents by exact MaxSim, best first, among `only` if that is given."""
+        """Give the best contents by exact MaxSim, best first, among `only` if that is given.
+
+        `query` is (A, R, D): alternatives of R rows each, of which a content's best one counts.
+        """
 
     def contents(self, space: str, channel: str) -> set[str]: ...
 

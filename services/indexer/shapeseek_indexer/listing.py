@@ -20,19 +20,18 @@ def list_page(library: Library, request: ListEntriesRequest) -> ListEntriesRespo
     with library.view() as state:
         names = state.entries.select(request.filter).names
         start = bisect.bisect_right(names, request.page_token)
-        entries = [state.entries.by_name[name] for name in names[start : start + size]]
+        rows = [state.entries.rows[name] for name in names[start : start + size]]
+        entries = list(map(state.entries.entry, rows))
     token = entries[-1].name if start + size < len(names) else ""
     return ListEntriesResponse(entries=entries, next_page_token=token, total=len(names))
 
 
 def resolve(library: Library, contents: Iterable[str], conditions: Filter) -> list[Entry]:
+    passes = predicate(conditions)
     with library.view() as state:
-        entries = [
-            state.entries.by_name[name]
-            for content in contents
-            for name in sorted(state.entries.names_by_content.get(content, ()))
-        ]
-    return list(filter(predicate(conditions), entries)) if conditions.ListFields() else entries
+        entries = state.entries
+        names = [n for each in contents for n in sorted(entries.names_by_content.get(each, ()))]
+        return [entries.entry(row) for name in names if passes(row := entries.rows[name])]
 
 
 def describe(library: Library, *, default_preset: str) -> GetLibraryResponse:
@@ -44,7 +43,7 @@ def describe(library: Library, *, default_preset: str) -> GetLibraryResponse:
             generation=state.header.generation if state.header.space else None,
             default_preset=default_preset,
             format_version=state.header.format_version or FORMAT_VERSION,
-            entries=len(entries.by_name),
+            entries=len(entries.rows),
             contents=len(entries.names_by_content),
             roots=[state.roots[name] for name in sorted(state.roots)],
             tags=+entries.tag_counts,  # the sign drops the counts of zero

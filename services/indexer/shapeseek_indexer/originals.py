@@ -17,11 +17,11 @@ def read_entry_file(library: Library, request: indexer_pb2.ReadFileRequest) -> b
     with library.view() as state:
         entry = state.entry(request.name)
         item = state.items[item_name(entry.name, entry.part)]
-        paths = deposits.paths_of(state.encodings_by_content[entry.content])
+        encoding = state.encoding(entry.digest)
     if request.kind == indexer_pb2.FILE_KIND_THUMBNAIL:
         return deposits.read_file(library, deposits.thumbnail_path(entry.content))
     if request.kind == indexer_pb2.FILE_KIND_PREVIEW:
-        if deposits.preview_path(entry.content) not in paths:
+        if not encoding or deposits.preview_path(entry.content) not in deposits.paths_of(encoding):
             raise NotFoundError(f"{entry.name!r} has no 3D preview")
         return deposits.read_file(library, deposits.preview_path(entry.content))
     if request.kind != indexer_pb2.FILE_KIND_ORIGINAL:

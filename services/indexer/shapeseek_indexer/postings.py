@@ -42,9 +42,14 @@ def post(store: PostingStore, space: str, terms_by_serial: Mapping[int, dict[int
 
 
 def score(
-    store: PostingStore, space: str, query: dict[int, float], *, budget: int = READ_BUDGET
+    store: PostingStore,
+    space: str,
+    query: dict[int, float],
+    serials: int,
+    *,
+    budget: int = READ_BUDGET,
 ) -> Floats:
-    """Give each serial's sum of query weight × posted weight, as an array indexed by serial."""
+    """Give (serials,): each serial's sum of query weight × posted weight."""
     terms = list(query)
     lists: list[bytes] = []
     while len(lists) < len(terms) and sum(map(len, lists)) < budget * POSTING.itemsize:
@@ -53,7 +58,7 @@ def score(
     lengths = [len(data) // POSTING.itemsize for data in lists]
     weights = np.array(list(query.values())[: len(lists)]) / _LEVELS
     votes = np.repeat(weights, lengths) * posted["weight"]
-    return np.bincount(posted["serial"], votes, minlength=1).astype(np.float32)
+    return np.bincount(posted["serial"], votes, minlength=serials)[:serials].astype(np.float32)
 
 
 def count_postings(store: PostingStore, space: str) -> dict[int, int]:

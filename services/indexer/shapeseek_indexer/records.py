@@ -1,6 +1,7 @@
 """The catalogue's records: their keys, and a set of changes to them."""
 
-from typing import TypeAlias
+from collections.abc import Iterator, Mapping
+from typing import Generic, TypeAlias, TypeVar
 
 from shapeseek.v1.indexer_pb2 import Failure
 from shapeseek.v1.library_pb2 import Root
@@ -8,6 +9,7 @@ from shapeseek.v1.storage_pb2 import Deposit, Header, IndexingRun, Item
 from shapeseek_indexer.interfaces import FORMAT_VERSION
 
 Record: TypeAlias = Header | IndexingRun | Root | Item | Deposit | Failure
+Numerous = TypeVar("Numerous", Item, Deposit)
 
 HEADER_KEY = "header/"
 _TYPES: dict[str, type[Record]] = {
@@ -29,6 +31,30 @@ def key_of(record: Record) -> str:
 def split_key(key: str) -> tuple[type[Record], str]:
     kind, _, name = key.partition("/")
     return _TYPES[kind], name
+
+
+class Packed(Mapping[str, Numerous], Generic[Numerous]):
+    """Records by name, held as their bytes, which take a tenth of the memory of a message."""
+
+    def __init__(self, record_type: type[Numerous]) -> None:
+        self.packed: dict[str, bytes] = {}
+        self._type: type[Numerous] = record_type
+
+    def replace(self, name: str, value: bytes) -> Numerous | None:
+        """Set a record, or remove it if `value` is empty. Give the one that was there."""
+        old = self.packed.pop(name, None)
+        if value:
+            self.packed[name] = value
+        return self._type.FromString(old) if old else None
+
+    def __getitem__(self, name: str) -> Numerous:
+        return self._type.FromString(self.packed[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.packed)
+
+    def __len__(self) -> int:
+        return len(self.packed)
 
 
 class Edit:

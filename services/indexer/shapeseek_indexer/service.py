@@ -18,6 +18,7 @@ from shapeseek_indexer import (
     candidates,
     checking,
     editing,
+    features,
     generations,
     listing,
     originals,
@@ -41,8 +42,7 @@ class IndexerService(IndexerServiceServicer):
     def warm_up(self) -> None:
         """Load what the first search would. This fails while a store cannot be reached."""
         self.library.stores.vectors.spaces()
-        with self.library.view():
-            pass
+        candidates.warm_up(self.library)
 
     def close(self) -> None:
         self._sweeper.stop()
@@ -142,12 +142,12 @@ class IndexerService(IndexerServiceServicer):
     def GetFeatures(
         self, request: pb.GetFeaturesRequest, context: ServicerContext
     ) -> pb.GetFeaturesResponse:
-        return candidates.get_features(self.library, request.contents, request.channels)
+        return features.get_features(self.library, request.contents, request.channels)
 
     def GetNodes(
         self, request: pb.GetNodesRequest, context: ServicerContext
     ) -> pb.GetNodesResponse:
-        return candidates.get_nodes(self.library, request.contents, request.channel)
+        return features.get_nodes(self.library, request.contents, request.channel)
 
     def ResolveContents(
         self, request: pb.ResolveContentsRequest, context: ServicerContext

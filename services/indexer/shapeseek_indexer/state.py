@@ -1,5 +1,6 @@
 """The catalogue as this indexer mirrors it in memory."""
 
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,9 +9,10 @@ from shapeseek.v1.indexer_pb2 import Failure
 from shapeseek.v1.library_pb2 import Entry, Generation, Root
 from shapeseek.v1.storage_pb2 import Deposit, Header, IndexingRun, Item
 from shapeseek_indexer.entries import Entries
+from shapeseek_indexer.groups import Groups
 from shapeseek_indexer.interfaces import check_format
 from shapeseek_indexer.names import normalise
-from shapeseek_indexer.records import HEADER_KEY, split_key
+from shapeseek_indexer.records import HEADER_KEY, Packed, split_key
 
 
 class State:
@@ -20,14 +22,18 @@ class State:
         self.header = Header()
         self.run = IndexingRun()
         self.roots: dict[str, Root] = {}
-        self.items: dict[str, Item] = {}
-        self.deposits: dict[str, Deposit] = {}
+        self.items = Packed(Item)
+        self.deposits = Packed(Deposit)
         self.failures: dict[str, Failure] = {}
-        self.entries = Entries()
+        self.entries = Entries({})
         self.file_bytes = 0
-        self.items_by_digest: dict[str, set[str]] = {}
-        self.encodings_by_content: dict[str, Deposit] = {}
-        self._deposits_by_digest: dict[str, dict[str, Deposit]] = {}
+        self.items_by_digest = Groups()
+        self.spaces_by_content: dict[str, str] = {}
+        # Every deposit that may be out of use. The sweeper takes out those that it finds in use.
+        self.unsettled: set[str] = set()
+        self._deposits_by_digest = Groups()
+        # The id of the whole encoding of each digest in each space.
+        self._encodings: dict[str, dict[str, str]] = {}
 
     def generation(self) -> Generation:
         if not self.header.space:
@@ -39,56 +45,62 @@ class State:
 
     def entry(self, name: str) -> Entry:
         name = normalise(name)
-        if entry := self.entries.by_name.get(name):
+        if entry := self.entries.named(name):
             return entry
-        if parts := self.entries.by_item.get(name):
+        if parts := self.entries.of_item(name):
             raise NotFoundError(f"{name!r} has several objects: name one, as in {parts[0].name!r}")
         raise NotFoundError(f"the library has no model named {name!r}")
 
     def deposits_of(self, digest: str) -> list[Deposit]:
-        return list(self._deposits_by_digest.get(digest, {}).values())
+        return [self.deposits[each] for each in self._deposits_by_digest.get(digest, ())]
 
     def encoding(self, digest: str, space: str | None = None) -> Deposit | None:
         """Find the whole encoding of a model, in the current space unless another is named."""
-        space = space or self.header.space
-        encodings = self._whole(Deposit.KIND_ENCODING, digest)
-        return next((each for each in encodings if each.space == space), None)
+        return self.deposits.get(
+            self._encodings.get(space or self.header.space, {}).get(digest, "")
+        )
 
     def stored(self, kind: "Deposit.Kind.ValueType", digest: str) -> Deposit | None:
         """Find the whole deposit of an original or an artifact."""
-        return next(iter(self._whole(kind, digest)), None)
+        wanted = kind, Deposit.STAGE_WHOLE
+        return next((d for d in self.deposits_of(digest) if (d.kind, d.stage) == wanted), None)
 
     def apply(self, records: Mapping[str, bytes]) -> None:
         """Take in changed records, and bring the entries that they affect up to date."""
         check_format(Header.FromString(records.get(HEADER_KEY, b"")).format_version)
-        basis = self._basis()
-        affected: set[str] = set()
+        space, locations, pointers = self.header.space, self._locations(), self._pointers()
+        names: set[str] = set()
         for key, value in records.items():
             record_type, name = split_key(key)
-            record = record_type.FromString(value) if value else None
-            affected.update(self._set(record_type, name, record))
-        if self._basis() != basis:
-            self.entries, affected = Entries(), set(self.items)
-        for name in affected:
+            if record_type is Item:
+                self._set_item(name, value)
+                names.add(name)
+            elif record_type is Deposit:
+                names.update(self._set_deposit(name, value))
+            else:
+                self._set(record_type, name, record_type.FromString(value) if value else None)
+        if (space, locations) != (self.header.space, self._locations()):
+            self.entries, names = Entries(self._locations()), set(self.items)
+        if pointers != self._pointers():
+            self.unsettled.update(self.deposits)
+        self._show_again(names)
+
+    def _show_again(self, names: set[str]) -> None:
+        for name in names:
             self.entries.hide(name)
-        for name in affected:
-            if (item := self.items.get(name)) and (encoding := self.encoding(item.digest)):
-                self.entries.show(item, encoding, self.location(item.source.root))
+        encodings = self._encodings.get(self.header.space, {})
+        for name in names:
+            if (item := self.items.get(name)) and (encoding := encodings.get(item.digest)):
+                self.entries.show(name, self.items.packed[name], self.deposits.packed[encoding])
 
-    def _basis(self) -> object:
-        """Give what every entry depends on."""
-        return self.header.space, {name: root.location for name, root in self.roots.items()}
+    def _locations(self) -> dict[str, str]:
+        return {name: root.location for name, root in self.roots.items()}
 
-    def _whole(self, kind: "Deposit.Kind.ValueType", digest: str) -> list[Deposit]:
-        deposits = self.deposits_of(digest)
-        return [each for each in deposits if (each.kind, each.stage) == (kind, Deposit.STAGE_WHOLE)]
+    def _pointers(self) -> tuple[str, ...]:
+        """Give the header's fields that keep deposits in use."""
+        return self.header.space, self.header.generation.classes
 
-    def _set(self, record_type: type, name: str, record: Any) -> set[str]:
-        """Set or remove one record, and give the names of the items that this affects."""
-        if record_type is Item:
-            return self._set_item(name, record)
-        if record_type is Deposit:
-            return self._set_deposit(name, record)
+    def _set(self, record_type: type, name: str, record: Any) -> None:
         if record_type is Header:
             self.header = record
         elif record_type is IndexingRun:
@@ -98,30 +110,36 @@ class State:
             table.pop(name, None)
             if record:
                 table[name] = record
-        return set()
 
-    def _set_item(self, name: str, item: Item | None) -> set[str]:
-        if old := self.items.pop(name, None):
-            self.items_by_digest[old.digest].remove(name)
-            if not self.items_by_digest[old.digest]:
-                del self.items_by_digest[old.digest]
-        if item:
-            self.items[name] = item
-            self.items_by_digest.setdefault(item.digest, set()).add(name)
-        return {name}
+    def _set_item(self, name: str, value: bytes) -> None:
+        if old := self.items.replace(name, value):
+            self.items_by_digest.leave(old.digest, name)
+            self.unsettled.update(self._deposits_by_digest.get(old.digest, ()))
+        if value:
+            self.items_by_digest.join(sys.intern(self.items[name].digest), name)
 
-    def _set_deposit(self, identifier: str, deposit: Deposit | None) -> set[str]:
-        if old := self.deposits.pop(identifier, None):
-            self.file_bytes -= old.file_bytes
-            del self._deposits_by_digest[old.digest][identifier]
-            if not self._deposits_by_digest[old.digest]:
-                del self._deposits_by_digest[old.digest]
-            for content in old.contents:
-                del self.encodings_by_content[content.id]
-        if deposit:
-            self.deposits[identifier] = deposit
-            self.file_bytes += deposit.file_bytes
-            self._deposits_by_digest.setdefault(deposit.digest, {})[identifier] = deposit
-            self.encodings_by_content.update({each.id: deposit for each in deposit.contents})
-        changed = deposit or old
-        return set(self.items_by_digest.get(changed.digest, ())) if changed else set()
+    def _set_deposit(self, identifier: str, value: bytes) -> tuple[str, ...]:
+        """Set or remove a deposit, and give the names of the items that this affects."""
+        if old := self.deposits.replace(identifier, value):
+            self._forget_deposit(old)
+        if not value:
+            return self.items_by_digest.get(old.digest, ()) if old else ()
+        deposit = self.deposits[identifier]
+        digest, space = sys.intern(deposit.digest), sys.intern(deposit.space)
+        self.file_bytes += deposit.file_bytes
+        self.unsettled.add(identifier)
+        self._deposits_by_digest.join(digest, identifier)
+        for content in deposit.contents:
+            self.spaces_by_content[content.id] = space
+        if deposit.kind == Deposit.KIND_ENCODING and deposit.stage == Deposit.STAGE_WHOLE:
+            self._encodings.setdefault(space, {})[digest] = identifier
+        return self.items_by_digest.get(digest, ())
+
+    def _forget_deposit(self, deposit: Deposit) -> None:
+        self.file_bytes -= deposit.file_bytes
+        self.unsettled.discard(deposit.id)
+        self._deposits_by_digest.leave(deposit.digest, deposit.id)
+        for content in deposit.contents:
+            del self.spaces_by_content[content.id]
+        if self._encodings.get(deposit.space, {}).get(deposit.digest) == deposit.id:
+            del self._encodings[deposit.space][deposit.digest]

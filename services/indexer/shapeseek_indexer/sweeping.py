@@ -9,6 +9,7 @@ import numpy as np
 from shapeseek.errors import ShapeseekError
 from shapeseek.v1.storage_pb2 import Deposit
 from shapeseek_indexer import deposits, postings
+from shapeseek_indexer.batches import batches
 from shapeseek_indexer.identifiers import serial_of
 from shapeseek_indexer.interfaces import Stores
 from shapeseek_indexer.library import Library
@@ -46,17 +47,17 @@ class Sweeper:
 
 def sweep(library: Library) -> None:
     with library.view() as state:
-        everything = list(state.deposits.values())
-    # This pass holds no lock, so that searches go on. `_retire` decides again under the lock.
-    now = library.now()
-    unwanted = [each.id for each in everything if _should_retire(state, each, now)]
-    due = [each for each in everything if each.stage == each.STAGE_RETIRED and each.expires <= now]
-    for start in range(0, len(due), _BATCH):
-        _erase(library, due[start : start + _BATCH])
-    for start in range(0, len(unwanted), _BATCH):
-        _retire(library, unwanted[start : start + _BATCH])
+        # An encoding has the id of its first content, and is in use while an entry shows that.
+        state.unsettled = state.unsettled.difference(state.entries.names_by_content)
+        unsettled = list(state.unsettled)
+    for batch in batches(unsettled, _BATCH):
+        unused, now = _unused(library, batch), library.now()
+        due = [each for each in unused if each.stage == each.STAGE_RETIRED and each.expires <= now]
+        if due:
+            _erase(library, due)
+        _retire(library, [each.id for each in unused])
     with library.view() as state:
-        threshold = max(_COMPACT_AFTER, _COMPACT_SHARE * len(state.encodings_by_content))
+        threshold = max(_COMPACT_AFTER, _COMPACT_SHARE * len(state.spaces_by_content))
         is_due = state.header.erased >= threshold
     if is_due:
         compact_postings(library)
@@ -64,7 +65,7 @@ def sweep(library: Library) -> None:
 
 def compact_postings(library: Library) -> None:
     with library.view() as state:
-        header, known = state.header, list(state.encodings_by_content)
+        header, known = state.header, list(state.spaces_by_content)
     # The last place stands for every serial that is given out from now on.
     dead = np.ones(header.next_serial + 1, bool)
     dead[[*map(serial_of, known), header.next_serial]] = False
@@ -87,6 +88,18 @@ def drop_space(stores: Stores, space: str) -> None:
         store.drop(space)
 
 
+def _unused(library: Library, identifiers: Sequence[str]) -> list[Deposit]:
+    """Give those deposits that are not whole and in use. The others need no look until a change."""
+    unused = []
+    with library.view(refresh=False) as state:
+        for deposit in filter(None, map(state.deposits.get, identifiers)):
+            if deposit.stage == Deposit.STAGE_WHOLE and _is_in_use(state, deposit):
+                state.unsettled.discard(deposit.id)
+            else:
+                unused.append(deposit)
+    return unused
+
+
 def _should_retire(state: State, deposit: Deposit, now: float) -> bool:
     if deposit.stage == Deposit.STAGE_RETIRED or now < state.header.pinned_until:
         return False
@@ -102,10 +115,10 @@ def _is_in_use(state: State, deposit: Deposit) -> bool:
         return deposit.id == state.header.space
     if deposit.kind == Deposit.KIND_CLASSES:
         return deposit.digest == state.header.generation.classes
-    names = tuple(state.items_by_digest.get(deposit.digest, ()))
+    names = state.items_by_digest.get(deposit.digest, ())
     if deposit.kind == Deposit.KIND_ENCODING:
         return bool(names) and deposit.space == state.header.space
-    return any(item and not item.referenced for item in map(state.items.get, names))
+    return any(not state.items[name].referenced for name in names)
 
 
 def _retire(library: Library, identifiers: Sequence[str]) -> None:

@@ -26,7 +26,7 @@ from shapeseek.v1 import indexer_pb2 as shapeseek_dot_v1_dot_indexer__pb2
 from shapeseek.v1 import library_pb2 as shapeseek_dot_v1_dot_library__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ashapeseek/v1/storage.proto\x12\x0cshapeseek.v1\x1a\x1ashapeseek/v1/indexer.proto\x1a\x1ashapeseek/v1/library.proto\"l\n\x06\x43ommit\x12\x32\n\x07records\x18\x01 \x03(\x0b\x32!.shapeseek.v1.Commit.RecordsEntry\x1a.\n\x0cRecordsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0c:\x02\x38\x01\"\x98\x01\n\x06Header\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\r\x12,\n\ngeneration\x18\x02 \x01(\x0b\x32\x18.shapeseek.v1.Generation\x12\r\n\x05space\x18\x03 \x01(\t\x12\x13\n\x0bnext_serial\x18\x04 \x01(\r\x12\x0e\n\x06\x65rased\x18\x05 \x01(\r\x12\x14\n\x0cpinned_until\x18\x06 \x01(\x01\"\xf5\x01\n\x04Item\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06\x64igest\x18\x02 \x01(\t\x12$\n\x06source\x18\x03 \x01(\x0b\x32\x14.shapeseek.v1.Source\x12\x12\n\nreferenced\x18\x04 \x01(\x08\x12,\n\x05parts\x18\x05 \x03(\x0b\x32\x1d.shapeseek.v1.Item.PartsEntry\x1a \n\x04Part\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04tags\x18\x02 \x03(\t\x1a\x45\n\nPartsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12&\n\x05value\x18\x02 \x01(\x0b\x32\x17.shapeseek.v1.Item.Part:\x02\x38\x01\"\x80\x05\n\x07\x44\x65posit\x12\n\n\x02id\x18\x01 \x01(\t\x12(\n\x04kind\x18\x02 \x01(\x0e\x32\x1a.shapeseek.v1.Deposit.Kind\x12*\n\x05stage\x18\x03 \x01(\x0e\x32\x1b.shapeseek.v1.Deposit.Stage\x12\x0f\n\x07\x65xpires\x18\x04 \x01(\x01\x12\x0e\n\x06\x64igest\x18\x05 \x01(\t\x12\r\n\x05space\x18\x06 \x01(\t\x12/\n\x08\x63ontents\x18\x07 \x03(\x0b\x32\x1d.shapeseek.v1.Deposit.Content\x12\x12\n\nfile_bytes\x18\x08 \x01(\x04\x1a\xdb\x01\n\x07\x43ontent\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04part\x18\x02 \x01(\t\x12\"\n\x05\x66\x61\x63ts\x18\x03 \x01(\x0b\x32\x13.shapeseek.v1.Facts\x12=\n\x08\x63hannels\x18\x04 \x03(\x0b\x32+.shapeseek.v1.Deposit.Content.ChannelsEntry\x12\r\n\x05terms\x18\x05 \x01(\r\x12\x13\n\x0bhas_preview\x18\x06 \x01(\x08\x1a/\n\rChannelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\"i\n\x04Kind\x12\x14\n\x10KIND_UNSPECIFIED\x10\x00\x12\x11\n\rKIND_ENCODING\x10\x01\x12\x11\n\rKIND_ORIGINAL\x10\x02\x12\x13\n\x0fKIND_VOCABULARY\x10\x03\x12\x10\n\x0cKIND_CLASSES\x10\x04\"U\n\x05Stage\x12\x15\n\x11STAGE_UNSPECIFIED\x10\x00\x12\x11\n\rSTAGE_WRITING\x10\x01\x12\x0f\n\x0bSTAGE_WHOLE\x10\x02\x12\x11\n\rSTAGE_RETIRED\x10\x03\"I\n\x0bIndexingRun\x12(\n\x08progress\x18\x01 \x01(\x0b\x32\x16.shapeseek.v1.Progress\x12\x10\n\x08reported\x18\x02 \x01(\x01\"\xe8\x01\n\x08Manifest\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\r\x12,\n\ngeneration\x18\x02 \x01(\x0b\x32\x18.shapeseek.v1.Generation\x12!\n\x05roots\x18\x03 \x03(\x0b\x32\x12.shapeseek.v1.Root\x12!\n\x05items\x18\x04 \x03(\x0b\x32\x12.shapeseek.v1.Item\x12\'\n\x08\x64\x65posits\x18\x05 \x03(\x0b\x32\x15.shapeseek.v1.Deposit\x12\'\n\x08\x66\x61ilures\x18\x06 \x03(\x0b\x32\x15.shapeseek.v1.Failureb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ashapeseek/v1/storage.proto\x12\x0cshapeseek.v1\x1a\x1ashapeseek/v1/indexer.proto\x1a\x1ashapeseek/v1/library.proto\"l\n\x06\x43ommit\x12\x32\n\x07records\x18\x01 \x03(\x0b\x32!.shapeseek.v1.Commit.RecordsEntry\x1a.\n\x0cRecordsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0c:\x02\x38\x01\"\x98\x01\n\x06Header\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\r\x12,\n\ngeneration\x18\x02 \x01(\x0b\x32\x18.shapeseek.v1.Generation\x12\r\n\x05space\x18\x03 \x01(\t\x12\x13\n\x0bnext_serial\x18\x04 \x01(\r\x12\x0e\n\x06\x65rased\x18\x05 \x01(\r\x12\x14\n\x0cpinned_until\x18\x06 \x01(\x01\"\xf5\x01\n\x04Item\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06\x64igest\x18\x02 \x01(\t\x12$\n\x06source\x18\x03 \x01(\x0b\x32\x14.shapeseek.v1.Source\x12\x12\n\nreferenced\x18\x04 \x01(\x08\x12,\n\x05parts\x18\x05 \x03(\x0b\x32\x1d.shapeseek.v1.Item.PartsEntry\x1a \n\x04Part\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04tags\x18\x02 \x03(\t\x1a\x45\n\nPartsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12&\n\x05value\x18\x02 \x01(\x0b\x32\x17.shapeseek.v1.Item.Part:\x02\x38\x01\"9\n\x07Outline\x12\x0c\n\x04keys\x18\x01 \x01(\x0c\x12\x12\n\nkey_scales\x18\x02 \x01(\x0c\x12\x0c\n\x04node\x18\x03 \x01(\x0c\"\x87\x06\n\x07\x44\x65posit\x12\n\n\x02id\x18\x01 \x01(\t\x12(\n\x04kind\x18\x02 \x01(\x0e\x32\x1a.shapeseek.v1.Deposit.Kind\x12*\n\x05stage\x18\x03 \x01(\x0e\x32\x1b.shapeseek.v1.Deposit.Stage\x12\x0f\n\x07\x65xpires\x18\x04 \x01(\x01\x12\x0e\n\x06\x64igest\x18\x05 \x01(\t\x12\r\n\x05space\x18\x06 \x01(\t\x12/\n\x08\x63ontents\x18\x07 \x03(\x0b\x32\x1d.shapeseek.v1.Deposit.Content\x12\x12\n\nfile_bytes\x18\x08 \x01(\x04\x1a\xe2\x02\n\x07\x43ontent\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04part\x18\x02 \x01(\t\x12\"\n\x05\x66\x61\x63ts\x18\x03 \x01(\x0b\x32\x13.shapeseek.v1.Facts\x12=\n\x08\x63hannels\x18\x04 \x03(\x0b\x32+.shapeseek.v1.Deposit.Content.ChannelsEntry\x12\r\n\x05terms\x18\x05 \x01(\r\x12\x13\n\x0bhas_preview\x18\x06 \x01(\x08\x12=\n\x08outlines\x18\x07 \x03(\x0b\x32+.shapeseek.v1.Deposit.Content.OutlinesEntry\x1a/\n\rChannelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\x1a\x46\n\rOutlinesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x15.shapeseek.v1.Outline:\x02\x38\x01\"i\n\x04Kind\x12\x14\n\x10KIND_UNSPECIFIED\x10\x00\x12\x11\n\rKIND_ENCODING\x10\x01\x12\x11\n\rKIND_ORIGINAL\x10\x02\x12\x13\n\x0fKIND_VOCABULARY\x10\x03\x12\x10\n\x0cKIND_CLASSES\x10\x04\"U\n\x05Stage\x12\x15\n\x11STAGE_UNSPECIFIED\x10\x00\x12\x11\n\rSTAGE_WRITING\x10\x01\x12\x0f\n\x0bSTAGE_WHOLE\x10\x02\x12\x11\n\rSTAGE_RETIRED\x10\x03\"I\n\x0bIndexingRun\x12(\n\x08progress\x18\x01 \x01(\x0b\x32\x16.shapeseek.v1.Progress\x12\x10\n\x08reported\x18\x02 \x01(\x01\"\xe8\x01\n\x08Manifest\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\r\x12,\n\ngeneration\x18\x02 \x01(\x0b\x32\x18.shapeseek.v1.Generation\x12!\n\x05roots\x18\x03 \x03(\x0b\x32\x12.shapeseek.v1.Root\x12!\n\x05items\x18\x04 \x03(\x0b\x32\x12.shapeseek.v1.Item\x12\'\n\x08\x64\x65posits\x18\x05 \x03(\x0b\x32\x15.shapeseek.v1.Deposit\x12\'\n\x08\x66\x61ilures\x18\x06 \x03(\x0b\x32\x15.shapeseek.v1.Failureb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,6 +39,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ITEM_PARTSENTRY']._serialized_options = b'8\001'
   _globals['_DEPOSIT_CONTENT_CHANNELSENTRY']._loaded_options = None
   _globals['_DEPOSIT_CONTENT_CHANNELSENTRY']._serialized_options = b'8\001'
+  _globals['_DEPOSIT_CONTENT_OUTLINESENTRY']._loaded_options = None
+  _globals['_DEPOSIT_CONTENT_OUTLINESENTRY']._serialized_options = b'8\001'
   _globals['_COMMIT']._serialized_start=100
   _globals['_COMMIT']._serialized_end=208
   _globals['_COMMIT_RECORDSENTRY']._serialized_start=162
@@ -51,18 +53,22 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ITEM_PART']._serialized_end=540
   _globals['_ITEM_PARTSENTRY']._serialized_start=542
   _globals['_ITEM_PARTSENTRY']._serialized_end=611
-  _globals['_DEPOSIT']._serialized_start=614
-  _globals['_DEPOSIT']._serialized_end=1254
-  _globals['_DEPOSIT_CONTENT']._serialized_start=841
-  _globals['_DEPOSIT_CONTENT']._serialized_end=1060
-  _globals['_DEPOSIT_CONTENT_CHANNELSENTRY']._serialized_start=1013
-  _globals['_DEPOSIT_CONTENT_CHANNELSENTRY']._serialized_end=1060
-  _globals['_DEPOSIT_KIND']._serialized_start=1062
-  _globals['_DEPOSIT_KIND']._serialized_end=1167
-  _globals['_DEPOSIT_STAGE']._serialized_start=1169
-  _globals['_DEPOSIT_STAGE']._serialized_end=1254
-  _globals['_INDEXINGRUN']._serialized_start=1256
-  _globals['_INDEXINGRUN']._serialized_end=1329
-  _globals['_MANIFEST']._serialized_start=1332
-  _globals['_MANIFEST']._serialized_end=1564
+  _globals['_OUTLINE']._serialized_start=613
+  _globals['_OUTLINE']._serialized_end=670
+  _globals['_DEPOSIT']._serialized_start=673
+  _globals['_DEPOSIT']._serialized_end=1448
+  _globals['_DEPOSIT_CONTENT']._serialized_start=900
+  _globals['_DEPOSIT_CONTENT']._serialized_end=1254
+  _globals['_DEPOSIT_CONTENT_CHANNELSENTRY']._serialized_start=1135
+  _globals['_DEPOSIT_CONTENT_CHANNELSENTRY']._serialized_end=1182
+  _globals['_DEPOSIT_CONTENT_OUTLINESENTRY']._serialized_start=1184
+  _globals['_DEPOSIT_CONTENT_OUTLINESENTRY']._serialized_end=1254
+  _globals['_DEPOSIT_KIND']._serialized_start=1256
+  _globals['_DEPOSIT_KIND']._serialized_end=1361
+  _globals['_DEPOSIT_STAGE']._serialized_start=1363
+  _globals['_DEPOSIT_STAGE']._serialized_end=1448
+  _globals['_INDEXINGRUN']._serialized_start=1450
+  _globals['_INDEXINGRUN']._serialized_end=1523
+  _globals['_MANIFEST']._serialized_start=1526
+  _globals['_MANIFEST']._serialized_end=1758
 # @@protoc_insertion_point(module_scope)

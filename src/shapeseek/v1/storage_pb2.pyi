@@ -187,6 +187,38 @@ class Item(_message.Message):
 Global___Item: _TypeAlias = Item  # noqa: Y015
 
 @_typing.final
+class Outline(_message.Message):
+    """What every indexer holds in memory of one channel of a content."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KEYS_FIELD_NUMBER: _builtins.int
+    KEY_SCALES_FIELD_NUMBER: _builtins.int
+    NODE_FIELD_NUMBER: _builtins.int
+    keys: _builtins.bytes
+    """A row of bytes for each key. Byte i holds number i in its low four bits, and in its high ones
+    the number half a key further on. Each is a level from -7 to 7, plus 8.
+    """
+    key_scales: _builtins.bytes
+    """A little-endian float32 for each key: what a level is worth."""
+    node: _builtins.bytes
+    """The node of ViewVectors, if there is one: its scale as a float32, then its int8 values."""
+    def __init__(
+        self,
+        *,
+        keys: _builtins.bytes = ...,
+        key_scales: _builtins.bytes = ...,
+        node: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["key_scales", b"key_scales", "keys", b"keys", "node", b"node"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Outline: _TypeAlias = Outline  # noqa: Y015
+
+@_typing.final
 class Deposit(_message.Message):
     """Immutable data in the other stores. It is recorded before it is written, so none is ever lost
     track of.
@@ -264,12 +296,34 @@ class Deposit(_message.Message):
             def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
             def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+        @_typing.final
+        class OutlinesEntry(_message.Message):
+            DESCRIPTOR: _descriptor.Descriptor
+
+            KEY_FIELD_NUMBER: _builtins.int
+            VALUE_FIELD_NUMBER: _builtins.int
+            key: _builtins.str
+            @_builtins.property
+            def value(self) -> Global___Outline: ...
+            def __init__(
+                self,
+                *,
+                key: _builtins.str = ...,
+                value: Global___Outline | None = ...,
+            ) -> None: ...
+            _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+            def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+            _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+            def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+            def WhichOneof(self, oneof_group: _Never) -> None: ...
+
         ID_FIELD_NUMBER: _builtins.int
         PART_FIELD_NUMBER: _builtins.int
         FACTS_FIELD_NUMBER: _builtins.int
         CHANNELS_FIELD_NUMBER: _builtins.int
         TERMS_FIELD_NUMBER: _builtins.int
         HAS_PREVIEW_FIELD_NUMBER: _builtins.int
+        OUTLINES_FIELD_NUMBER: _builtins.int
         id: _builtins.str
         part: _builtins.str
         terms: _builtins.int
@@ -281,6 +335,10 @@ class Deposit(_message.Message):
         def channels(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
             """The fields that its Features have, each with the length of its keys. Words have no keys."""
 
+        @_builtins.property
+        def outlines(self) -> _containers.MessageMap[_builtins.str, Global___Outline]:
+            """For each channel that has keys."""
+
         def __init__(
             self,
             *,
@@ -290,10 +348,11 @@ class Deposit(_message.Message):
             channels: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
             terms: _builtins.int = ...,
             has_preview: _builtins.bool = ...,
+            outlines: _abc.Mapping[_builtins.str, Global___Outline] | None = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _typing.Literal["facts", b"facts"]  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["channels", b"channels", "facts", b"facts", "has_preview", b"has_preview", "id", b"id", "part", b"part", "terms", b"terms"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["channels", b"channels", "facts", b"facts", "has_preview", b"has_preview", "id", b"id", "outlines", b"outlines", "part", b"part", "terms", b"terms"]  # noqa: Y015
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -83,13 +83,14 @@ def test_features_are_read_by_channel(stores):
     assert stores.features.contents(SPACE) == {B}
 
 
-def test_vectors_are_ranked_by_max_sim(stores):
+@pytest.mark.parametrize("alternatives", [1, 3])
+def test_vectors_are_ranked_by_the_max_sim_of_the_best_alternative(stores, alternatives):
     random = np.random.default_rng(0)
     keys = {new_id(serial): random.normal(size=(1 + serial % 4, 12)) for serial in range(20)}
-    query = random.normal(size=(2, 12))
+    query = random.normal(size=(alternatives, 2, 12))
     for content, rows in keys.items():
         stores.vectors.put(SPACE, {content: {"contour": rows}})
-    scores = {content: (query @ rows.T).max(axis=1).sum() for content, rows in keys.items()}
+    scores = {each: (query @ rows.T).max(axis=2).sum(axis=1).max() for each, rows in keys.items()}
     ranking = sorted(scores, key=scores.get, reverse=True)
 
     hits = stores.vectors.search(SPACE, "contour", query, 5, None)
@@ -98,6 +99,7 @@ def test_vectors_are_ranked_by_max_sim(stores):
     assert [content for content, _ in hits] == ranking[:5]
     assert dict(hits) == pytest.approx({each: scores[each] for each in ranking[:5]}, abs=0.02)
     assert [content for content, _ in among] == ranking[-2:]
+    assert dict(among) == pytest.approx({each: scores[each] for each in ranking[-2:]}, abs=0.02)
 
 
 def test_a_content_may_lack_any_channel(stores):
@@ -105,8 +107,9 @@ def test_a_content_may_lack_any_channel(stores):
     stores.vectors.put(SPACE, {B: {"semantic": np.ones((1, 4)), "contour": np.ones((2, 8))}})
     stores.vectors.put(SPACE, {C: {}})
 
-    assert stores.vectors.search(SPACE, "contour", np.ones((1, 8)), 5, None) == [(B, 8.0)]
-    assert stores.vectors.search(SPACE, "shape", np.ones((1, 8)), 5, None) == []
+    query = -np.ones((1, 1, 8))
+    assert stores.vectors.search(SPACE, "contour", query, 5, None) == [(B, pytest.approx(-8, 1e-4))]
+    assert stores.vectors.search(SPACE, "shape", query, 5, None) == []
     assert stores.vectors.contents(SPACE, "contour") == {B}
     stores.vectors.delete(SPACE, [B, C])
     assert stores.vectors.contents(SPACE, "contour") == set()
@@ -128,4 +131,4 @@ def test_dropping_a_space_leaves_the_others(stores):
     stores.vectors.delete(SPACE, [A])
     assert stores.postings.read(SPACE, [1]) == [b""]
     assert stores.features.get(SPACE, [A], "words") == {}
-    assert stores.vectors.search(SPACE, "contour", np.ones((1, 4)), 5, None) == []
+    assert stores.vectors.search(SPACE, "contour", np.ones((1, 1, 4)), 5, None) == []

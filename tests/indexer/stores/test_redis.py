@@ -1,13 +1,11 @@
 from contextlib import closing
 
 import pytest
-from redis.crc import key_slot
 
 from shapeseek.errors import UnavailableError
 from shapeseek_indexer.stores.redis import RedisCatalogue, RedisConnection, RedisPostings
 from tests.support.certificates import issue
-from tests.support.redis_server import RedisServer, free_port
-from tests.support.waiting import eventually
+from tests.support.redis_server import RedisServer, free_port, redis_cluster
 
 
 def test_nothing_appended_while_a_list_is_shortened_is_lost(servers):
@@ -23,24 +21,31 @@ def test_nothing_appended_while_a_list_is_shortened_is_lost(servers):
     assert postings.read("space", [1]) == [b"live new"]
 
 
-def test_a_cluster_is_recognised_and_postings_spread_over_its_slots(tmp_path):
-    options = ("--cluster-enabled", "yes", "--cluster-port", str(free_port()))
-    with RedisServer(tmp_path, *options, "--cluster-announce-ip", "127.0.0.1") as server:
-        client = server.client()
-        client.execute_command("CLUSTER", "ADDSLOTSRANGE", 0, 16_383)
-        eventually(lambda: b"cluster_state:ok" in client.execute_command("CLUSTER", "INFO"))
-        with closing(RedisConnection(server.url)) as connection:
-            catalogue, postings = RedisCatalogue(connection, "a"), RedisPostings(connection, "a")
+def test_a_cluster_is_recognised_and_postings_spread_over_its_nodes(tmp_path):
+    with redis_cluster(tmp_path) as nodes, closing(RedisConnection(nodes[0].url)) as connection:
+        catalogue, postings = RedisCatalogue(connection, "a"), RedisPostings(connection, "a")
 
-            postings.append("space", dict.fromkeys(range(100), b"ab"))
-            postings.shorten("space", 1, lambda data: data[1:])
+        postings.append("space", dict.fromkeys(range(100), b"ab"))
+        postings.shorten("space", 1, lambda data: data[1:])
 
-            assert len({key_slot(key) for key in client.scan_iter()}) > 90
-            assert postings.read("space", [0, 1]) == [b"ab", b"b"]
-            postings.drop("space")
-            assert postings.spaces() == set()
-            assert catalogue.commit("", {"key": b"value"})
-            assert catalogue.changes("").records == {"key": b"value"}
+        assert min(node.client().dbsize() for node in nodes) > 20
+        assert postings.read("space", range(100)) == [b"ab", b"b", *[b"ab"] * 98]
+        postings.drop("space")
+        assert postings.spaces() == set()
+        assert catalogue.commit("", {"key": b"value"})
+        assert catalogue.changes("").records == {"key": b"value"}
+
+
+def test_asking_for_changes_does_not_fetch_the_last_commit_again(tmp_path):
+    with RedisServer(tmp_path) as server, closing(RedisConnection(server.url)) as connection:
+        catalogue = RedisCatalogue(connection, "a")
+        catalogue.commit("", {"key": bytes(100_000)})
+        revision = catalogue.changes("").revision
+        sent = server.client().info("stats")["total_net_output_bytes"]
+
+        assert catalogue.changes(revision).records == {}
+
+        assert server.client().info("stats")["total_net_output_bytes"] < sent + 10_000
 
 
 def test_a_password_is_used_and_never_shown(tmp_path):

@@ -13,6 +13,7 @@ from shapeseek.arrays import Floats
 from shapeseek.errors import UnavailableError
 from shapeseek_indexer.batches import batches
 from shapeseek_indexer.identifiers import id_of, point_of
+from shapeseek_indexer.stores.scores import unsquashed
 
 # The arguments of `put` for every content that the store should hold.
 KeySource: TypeAlias = Callable[[], Iterable[tuple[str, Mapping[str, Mapping[str, Floats]]]]]
@@ -46,7 +47,7 @@ class EdgeVectors:
     ) -> list[tuple[str, float]]:
         points = None if only is None else set(map(point_of, only))
         hits = self._call("search", space, channel, query.tolist(), limit, points)
-        return [(id_of(point), score) for point, score in hits]
+        return [(id_of(point), unsquashed(score)) for point, score in hits]
 
     def contents(self, space: str, channel: str) -> set[str]:
         return set(map(id_of, self._call("points", space, channel)))

@@ -15,12 +15,10 @@ import threading
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import qdrant_edge as edge
 from filelock import FileLock
-
-Rows: TypeAlias = list[list[float]]
 
 _IDLE_SECONDS = 5.0
 _MAX_SIM = edge.MultiVectorConfig(edge.MultiVectorComparator.MaxSim)
@@ -64,13 +62,13 @@ class Shards:
         self._shards[space].update(update)
 
     def search(
-        self, space: str, channel: str, rows: Rows, limit: int, only: set[Any] | None
+        self, space: str, channel: str, alternatives: list[Any], limit: int, only: set[Any] | None
     ) -> list[tuple[Any, float]]:
         if not self._has_channel(space, channel):
             return []
         request = edge.QueryRequest(
             limit,
-            query=edge.Query.Nearest(rows, using=channel),
+            query=edge.Query.RecommendBestScore(edge.RecommendQuery(alternatives, []), channel),
             filter=None if only is None else edge.Filter(must=[edge.HasIdCondition(only)]),
             params=edge.SearchParams(exact=True),
         )

@@ -19,6 +19,7 @@ from shapeseek_indexer.batches import batches
 from shapeseek_indexer.identifiers import id_of, point_of
 from shapeseek_indexer.packing import CHANNELS
 from shapeseek_indexer.stores.qdrant_connection import MissingCollectionError, QdrantConnection
+from shapeseek_indexer.stores.scores import unsquashed
 
 # Keeps a message to a few megabytes.
 _POINTS_AT_ONCE = 256
@@ -111,9 +112,13 @@ class QdrantVectors(_Collections):
     def search(
         self, space: str, channel: str, query: Floats, limit: int, only: Collection[str] | None
     ) -> list[tuple[str, float]]:
+        alternatives = qdrant.RecommendInput(
+            positive=[qdrant.VectorInput(multi_dense=_multivector(rows)) for rows in query],
+            strategy=qdrant.BestScore,
+        )
         request = qdrant.QueryPoints(
             collection_name=self._name(space, channel),
-            query=qdrant.Query(nearest=qdrant.VectorInput(multi_dense=_multivector(query))),
+            query=qdrant.Query(recommend=alternatives),
             params=qdrant.SearchParams(exact=True),
             limit=limit,
         )
@@ -125,7 +130,7 @@ class QdrantVectors(_Collections):
                 add().num = point_of(content)
         with suppress(MissingCollectionError):
             hits = self._call(self._points.Query, request).result
-            return [(id_of(hit.id.num), hit.score) for hit in hits]
+            return [(id_of(hit.id.num), unsquashed(hit.score)) for hit in hits]
         return []
 
     def contents(self, space: str, channel: str) -> set[str]:
@@ -151,7 +156,7 @@ class QdrantFeatures(_Collections):
             qdrant.PointStruct(
                 id=_features_id(content, channel),
                 vectors=qdrant.Vectors(vectors=qdrant.NamedVectors()),
-                payload={"data": qdrant.Value(string_value=pybase64.b64encode(data))},
+                payload={"data": qdrant.Value(string_value=pybase64.b64encode_as_string(data))},
             )
             for content, channels in contents.items()
             for channel, data in channels.items()

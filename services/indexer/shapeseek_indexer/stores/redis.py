@@ -20,12 +20,12 @@ _CONNECT_SECONDS = 5
 _ANSWER_SECONDS = 60
 _SCAN_COUNT = 1_000
 
-# KEYS: records, log. ARGV: the expected revision, the next one, the length of the log, the commit,
-# and then its keys and values.
+# KEYS: records, log, head. ARGV: the expected revision, the next one, the length of the log, the
+# commit, and then its keys and values.
 _COMMIT = """
-    local head = redis.call('XREVRANGE', KEYS[2], '+', '-', 'COUNT', 1)[1]
-    if (head and head[1] or '') ~= ARGV[1] then return 0 end
+    if (redis.call('GET', KEYS[3]) or '') ~= ARGV[1] then return 0 end
     redis.call('XADD', KEYS[2], 'MAXLEN', ARGV[3], ARGV[2], 'commit', ARGV[4])
+    redis.call('SET', KEYS[3], ARGV[2])
     for i = 5, #ARGV, 2 do
         if ARGV[i + 1] == '' then redis.call('HDEL', KEYS[1], ARGV[i])
         else redis.call('HSET', KEYS[1], ARGV[i], ARGV[i + 1]) end
@@ -84,15 +84,21 @@ class RedisConnection:
 
 
 class RedisCatalogue:
-    """A hash of records and a stream of recent commits. A hash tag keeps them in one slot."""
+    """A hash of records, a stream of recent commits, and the revision, all in one slot.
+
+    The revision has a key of its own, because the stream gives it only with a whole commit.
+    """
 
     def __init__(self, connection: RedisConnection, prefix: str) -> None:
         self._connection = connection
         self._records = f"{{{prefix}}}:records"
         self._log = f"{{{prefix}}}:log"
+        self._head = f"{{{prefix}}}:head"
 
     def changes(self, since: str) -> Changes:
         with self._connection.use() as client:
+            if self._revision(client) == since:
+                return Changes(since, {}, complete=False)
             changes = self._follow_log(client, since) if since else None
             while changes is None:
                 changes = self._read_all(client)
@@ -102,7 +108,10 @@ class RedisCatalogue:
         pairs = [each for pair in records.items() for each in pair]
         arguments = [revision, next_revision(revision), KEPT_COMMITS, pack_commit(records), *pairs]
         with self._connection.use() as client:
-            return bool(client.eval(_COMMIT, 2, self._records, self._log, *arguments))
+            return bool(client.eval(_COMMIT, 3, self._records, self._log, self._head, *arguments))
+
+    def _revision(self, client: Any) -> str:
+        return (client.get(self._head) or b"").decode()
 
     def _follow_log(self, client: Any, since: str) -> Changes | None:
         # Asking for later commits only would not show that `since` is still part of the history.
@@ -114,12 +123,13 @@ class RedisCatalogue:
 
     def _read_all(self, client: Any) -> Changes | None:
         """Scan without blocking Redis, then apply the commits that were made meanwhile."""
-        head = client.xrevrange(self._log, count=1)
-        if not head:
+        if not (head := self._revision(client)):
             return Changes("", {}, complete=True)
         scan = client.hscan_iter(self._records, count=_SCAN_COUNT)
         records = {key.decode(): value for key, value in scan}
-        later = self._follow_log(client, head[0][0].decode())
+        if self._revision(client) == head:
+            return Changes(head, records, complete=True)
+        later = self._follow_log(client, head)
         return later and Changes(later.revision, {**records, **later.records}, complete=True)
 
 
