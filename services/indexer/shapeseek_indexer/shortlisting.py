@@ -14,6 +14,7 @@ from shapeseek_indexer.serials import best_places
 # A coarse number is stored as its level, from −7 to 7, plus this.
 _ZERO = 8
 _MEAN_LEVELS = 127
+_QUERY_LEVELS = 4096
 # The share of the contents that pass the first step, times the query's rows. The more rows a query
 # has, the more the second step costs, and the more the mean tells.
 _FINALIST_SHARE = 0.4
@@ -55,17 +56,14 @@ def shortlist(keys: CoarseKeys, slots: Integers, query: Floats, count: int) -> I
     places: Integers = np.arange(len(slots))
     if len(slots) > finalists:
         places = best_places(_best_dots(keys.means, slots, _levels(query.sum(axis=1))), finalists)
-    pairs = np.pad(rows, [(0, len(rows) % 2), (0, 0)])
-    by_row = _best_keys(keys.starts, keys.values, keys.scales, slots[places], pairs)
-    scores = by_row[: len(rows)].reshape(*query.shape[:2], -1).sum(axis=1).max(axis=0)
+    by_row = _best_keys(keys.starts, keys.values, keys.scales, slots[places], rows)
+    scores = by_row.T.copy().reshape(*query.shape[:2], -1).sum(axis=1).max(axis=0)
     return places[best_places(scores, count)]
 
 
 def _levels(rows: Floats) -> Integers:
-    """Round rows to integers whose dot product with any key's levels fits in 16 bits."""
-    longest_key = (_ZERO - 1) * np.sqrt(rows.shape[1])
     longest_row = max(np.linalg.norm(rows, axis=1).max(), 1e-12)
-    return np.trunc(rows * (np.iinfo(np.int16).max / longest_key / longest_row)).astype(np.int16)
+    return np.rint(rows * (_QUERY_LEVELS / longest_row)).astype(np.int16)
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -104,27 +102,20 @@ def _best_dots(means: Integers, slots: Integers, rows: Integers) -> Integers:
 def _best_keys(
     starts: Integers, values: Integers, scales: Floats, slots: Integers, rows: Integers
 ) -> Floats:
-    """Give (rows, slots): each row's best dot product with a content's keys.
-
-    The number of rows is even. They go two at a time, so that a key is unpacked half as often.
-    """
+    """Give (slots, rows): each row's best dot product with a content's keys."""
     half = values.shape[1]
-    low, high = rows[:, :half].copy(), rows[:, half:].copy()
+    levels = np.empty(2 * half, np.int16)
+    high = levels[half:]
     offsets = -_ZERO * rows.sum(axis=1)
-    scores = np.empty((len(rows), len(slots)), np.float32)
+    scores = np.full((len(slots), len(rows)), -np.inf, np.float32)
     for place, slot in enumerate(slots):
-        for row in range(0, len(rows), 2):
-            best = best_next = np.float32(-np.inf)
-            for key in range(np.uint64(starts[slot]), np.uint64(starts[slot + 1])):
-                # The sums may wrap around on the way, but not in the end.
-                total, total_next = np.int16(offsets[row]), np.int16(offsets[row + 1])
-                for i in range(half):
-                    first, second = np.int16(values[key, i] & 15), np.int16(values[key, i] >> 4)
-                    total = np.int16(total + low[row, i] * first + high[row, i] * second)
-                    total_next = np.int16(
-                        total_next + low[row + 1, i] * first + high[row + 1, i] * second
-                    )
-                best = max(best, np.float32(total) * scales[key])
-                best_next = max(best_next, np.float32(total_next) * scales[key])
-            scores[row, place], scores[row + 1, place] = best, best_next
+        for key in range(np.uint64(starts[slot]), np.uint64(starts[slot + 1])):
+            for i in range(half):
+                levels[i], high[i] = values[key, i] & 15, values[key, i] >> 4
+            for row in range(len(rows)):
+                total = np.int32(0)
+                for i in range(2 * half):
+                    total = np.int32(total + rows[row, i] * levels[i])
+                score = np.float32(total + offsets[row]) * scales[key]
+                scores[place, row] = max(scores[place, row], score)
     return scores
