@@ -29,6 +29,11 @@ class QdrantServer:
         self._server = _Program(folder, self.port, api_key) if PROGRAM else StandIn(api_key)
         self.start()
 
+    @property
+    def pid(self) -> int:
+        """That of the real program."""
+        return self._server.process.pid
+
     def start(self) -> None:
         self._server.start(f"127.0.0.1:{self.port}")
 
@@ -56,14 +61,14 @@ class _Program:
 
     def start(self, address: str) -> None:
         with (self._folder / "qdrant.log").open("ab") as log:
-            self._process = subprocess.Popen(
+            self.process = subprocess.Popen(
                 [PROGRAM], cwd=self._folder, env=self._variables, stdout=log, stderr=log
             )
         eventually(self._listens)
 
     def kill(self) -> None:
-        self._process.kill()
-        self._process.wait()
+        self.process.kill()
+        self.process.wait()
 
     def _listens(self) -> bool:
         with socket.socket() as probe:

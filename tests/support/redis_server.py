@@ -50,6 +50,10 @@ class RedisServer:
                 raise RuntimeError(f"redis-server did not start:\n{self._log.read_text()}")
             time.sleep(0.01)
 
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
     def kill(self) -> None:
         self._process.kill()
         self._process.wait()
