@@ -36,8 +36,10 @@ def sample_daisy(maps: Floats, along: range, *, radius: float, rings: int, point
     """
     cells, bins, _ = maps.shape
     blurs_down, blurs_across, starts = _layout(cells, along, radius, rings, points)
-    by_rows = blurs_down @ maps.reshape(cells, -1)
-    smoothed = by_rows.reshape(rings, -1, cells) @ blurs_across
+    top, bottom, left, right = _box_of_marks(maps)  # blank margins would only add zeros
+    marked = maps[top:bottom, :, left:right].reshape(bottom - top, -1)
+    by_rows = blurs_down[:, top:bottom] @ marked
+    smoothed = by_rows.reshape(rings, -1, right - left) @ blurs_across[:, left:right]
     return _gather(smoothed.reshape(len(by_rows), bins, -1), starts, len(along))
 
 
@@ -141,6 +143,22 @@ def _double_angles(x: Floats, y: Floats) -> None:
         u, v = x[i], y[i]
         scale = np.float32(1) / np.sqrt(u * u + v * v + np.float32(1e-18))
         x[i], y[i] = (u * u - v * v) * scale, (u + u) * v * scale
+
+
+@njit(cache=True, nogil=True)
+def _box_of_marks(maps: Floats) -> tuple[int, int, int, int]:
+    """The rows and columns, as two half-open ranges, outside which (C, bins, C) is zero."""
+    top, bottom = 0, len(maps)
+    while bottom - top > 1 and not maps[top].any():
+        top += 1
+    while bottom - top > 1 and not maps[bottom - 1].any():
+        bottom -= 1
+    left, right = 0, len(maps)
+    while right - left > 1 and not maps[top:bottom, :, left].any():
+        left += 1
+    while right - left > 1 and not maps[top:bottom, :, right - 1].any():
+        right -= 1
+    return top, bottom, left, right
 
 
 @njit(cache=True, nogil=True)

@@ -41,20 +41,26 @@ def describe(
         rings=parameters.rings,
         points=parameters.points,
     )
-    columns, inked = _normalise(daisies, _positions(along), parameters.square_root)
-    return (columns.T if basis is None else columns.T @ basis)[inked], inked
+    inked = _normalise(daisies, parameters.square_root)
+    if basis is None:
+        return np.hstack([daisies.T, _positions(along)])[inked], inked
+    span = slice(inked.argmax(), len(inked) - inked[::-1].argmax())  # spares the blank rows
+    shortened = daisies.T[span] @ basis[:-2]
+    if parameters.position_weight:
+        shortened += _positions(along)[span] @ basis[-2:]
+    return shortened.compress(inked[span], axis=0), inked
 
 
 @cache
 def _positions(along: range) -> Floats:
-    """The y and x (2, G) of each grid point, from −1 to 1."""
-    centres = np.array(np.meshgrid(along, along, indexing="ij")).reshape(2, -1)
+    """The y and x (G, 2) of each grid point, from −1 to 1."""
+    centres = np.stack(np.meshgrid(along, along, indexing="ij"), axis=-1).reshape(-1, 2)
     return ((2 * centres + 1) / along.stop - 1).astype(np.float32)
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _normalise(daisies: Floats, positions: Floats, square_root: bool) -> tuple[Floats, Booleans]:
-    """Give columns (D, G) length 1 and their positions (2, G), and say which are not faint."""
+def _normalise(daisies: Floats, square_root: bool) -> Booleans:
+    """Give columns (D, G) length 1 in place, and say which were not faint."""
     size, count = daisies.shape
     strength, squares = np.zeros(count, np.float32), np.zeros(count, np.float32)
     for row in range(size):
@@ -62,15 +68,11 @@ def _normalise(daisies: Floats, positions: Floats, square_root: bool) -> tuple[F
             strength[i] += daisies[row, i]
             squares[i] += daisies[row, i] * daisies[row, i]
     scales = np.float32(1) / np.maximum(strength if square_root else np.sqrt(squares), _TINY)
-    columns = np.empty((size + 2, count), np.float32)
     for row in range(size):
         for i in range(count):
             scaled = daisies[row, i] * scales[i]
-            columns[row, i] = np.sqrt(scaled) if square_root else scaled
-    for row in range(2):
-        for i in range(count):
-            columns[size + row, i] = positions[row, i]
-    return columns, strength >= _FAINT * strength.max()
+            daisies[row, i] = np.sqrt(scaled) if square_root else scaled
+    return strength >= _FAINT * strength.max()
 
 
 def matching_pairs(

@@ -84,9 +84,9 @@ def _fill(
         start = a[2] + down * (y - a[1])
         for column in range(np.uint32(first), np.uint32(last) + np.uint32(1)):
             z = start + across * (np.float32(column) - a[0])
-            if z > nearness[row, column]:
-                nearness[row, column] = z
-                seen[row, column] = face
+            # No branch: which face is nearer cannot be predicted.
+            seen[row, column] = face if z > nearness[row, column] else seen[row, column]
+            nearness[row, column] = max(z, nearness[row, column])
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy", inline="always")
