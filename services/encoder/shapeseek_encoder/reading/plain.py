@@ -9,24 +9,19 @@ from typing import Any
 import numpy as np
 from trimesh.exchange import off, ply, stl
 
+from shapeseek_encoder.reading.binary_stl import is_binary_stl, read_binary_stl
 from shapeseek_encoder.reading.polygons import split_polygons
-from shapeseek_encoder.reading.scenes import Node, surfaces_of
+from shapeseek_encoder.reading.scenes import Node, Surface, surfaces_of
 from shapeseek_encoder.reading.source import Source, as_text
-
-_STL_HEADER_BYTES = 84
-_STL_TRIANGLE_BYTES = 50
 
 
 def load_stl(source: Source) -> Node:
-    # The first word proves nothing: many binary files also start with "solid".
-    if b"\0" in source.data[:4096] or _stl_promise(source.data)[1] == len(source.data):
-        loaded = stl.load_stl_binary(io.BytesIO(_whole_binary_stl(source.data)))
-    else:
-        text = as_text(source.data)
-        if "endsolid" not in text[-1000:].lower():
-            raise ValueError("it does not end with 'endsolid', so it is cut short or no STL")
-        loaded = stl.load_stl_ascii(io.StringIO(text))
-    return surfaces_of(loaded)
+    if is_binary_stl(source.data):
+        return Node([Surface(*read_binary_stl(source.data))])
+    text = as_text(source.data)
+    if "endsolid" not in text[-1000:].lower():
+        raise ValueError("it does not end with 'endsolid', so it is cut short or no STL")
+    return surfaces_of(stl.load_stl_ascii(io.StringIO(text)))
 
 
 def load_off(source: Source) -> Node:
@@ -55,21 +50,6 @@ def load_ply(source: Source) -> Node:
     else:
         loaded = _load_binary_ply(header.encode() + body, source, counts.get("face", 0))
     return surfaces_of(loaded, polygons=counts.get("face", 0))
-
-
-def _stl_promise(data: bytes) -> tuple[int, int]:
-    """Return the triangles that a binary header promises, and the file size that they make."""
-    count = int.from_bytes(data[_STL_HEADER_BYTES - 4 : _STL_HEADER_BYTES], "little")
-    return count, _STL_HEADER_BYTES + count * _STL_TRIANGLE_BYTES
-
-
-def _whole_binary_stl(data: bytes) -> bytes:
-    """Trim the padding that some exporters add, and refuse any other disagreement in size."""
-    count, size = _stl_promise(data)
-    if len(data) < size or len(data[size:].rstrip(b"\0 ")) >= _STL_TRIANGLE_BYTES - 2:
-        held = max(0, len(data) - _STL_HEADER_BYTES) // _STL_TRIANGLE_BYTES
-        raise ValueError(f"its header promises {count:,} triangles, but it holds {held:,}")
-    return data[:size]
 
 
 def _rows(text: str, promised: int) -> list[str]:
