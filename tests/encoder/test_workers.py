@@ -100,7 +100,8 @@ def test_a_kept_worker_outlasts_its_idle_time():
 
 
 def test_a_worker_is_stopped_short_of_a_containers_limit(monkeypatch):
-    monkeypatch.setattr("shapeseek_encoder.workers.usable_memory", lambda: 2 * GIBIBYTE)
+    for name in ("usable_memory", "memory_limit"):
+        monkeypatch.setattr(f"shapeseek_encoder.workers.{name}", lambda: 2 * GIBIBYTE)
     workers = Workers()
     assert workers.count == 1
     with pytest.raises(InvalidInputError, match="needs more than 1,024 MiB"):

@@ -17,7 +17,7 @@ import psutil
 
 from shapeseek.errors import InvalidInputError, UnavailableError
 from shapeseek.limits import GIBIBYTE, MAX_WORKER_BYTES, MAX_WORKER_SECONDS, MEBIBYTE
-from shapeseek.machine import usable_cores, usable_memory
+from shapeseek.machine import memory_limit, usable_cores, usable_memory
 from shapeseek_encoder.allocator import keep_freed_memory
 
 Result = TypeVar("Result")
@@ -135,6 +135,9 @@ class _Worker:
             raise UnavailableError("a worker process could not start") from failure
         deadline = time.monotonic() + timeout
         outcome = self._pool.submit(_call, function, args, timeout)
+        if not wait([outcome], _POLL_SECONDS).done:
+            with suppress(BrokenProcessPool):
+                self._pool.submit(int)  # the pool holds its latest call's pickle, a whole model
         while not wait([outcome], _POLL_SECONDS).done:
             if time.monotonic() > deadline:
                 self.stop()
@@ -175,7 +178,7 @@ def _affordable_count() -> int:
 
 def _affordable_bytes() -> int:
     """Stop a greedy worker before the kernel would, which in a container kills the service too."""
-    spare = usable_memory() - _affordable_count() * _USUAL_WORKER_BYTES
+    spare = memory_limit() - _affordable_count() * _USUAL_WORKER_BYTES
     return min(max(spare, _USUAL_WORKER_BYTES), MAX_WORKER_BYTES)
 
 

@@ -11,8 +11,10 @@ class Encoder:
         self._stub = stub
 
     def encode(self, vocabulary: str, model: Model) -> encoder_pb2.EncodeModelResponse:
-        request = encoder_pb2.EncodeModelRequest(vocabulary=vocabulary, model=model)
-        chunks = split(request.SerializeToString())
+        # Unnamed, so that these copies of a large model are freed once they are sent.
+        chunks = split(
+            encoder_pb2.EncodeModelRequest(vocabulary=vocabulary, model=model).SerializeToString()
+        )
         requests = (encoder_pb2.EncodeModelChunksRequest(chunk=chunk) for chunk in chunks)
         return self._stub.EncodeModelChunks(requests).result
 

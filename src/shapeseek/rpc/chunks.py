@@ -1,5 +1,6 @@
 """Large messages as streams of pieces."""
 
+import io
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
@@ -25,13 +26,12 @@ def split(data: bytes) -> Iterator[bytes]:
 
 def join(chunks: Iterable[bytes], *, limit: int) -> bytes:
     """Put pieces together, and stop reading as soon as they pass `limit` bytes."""
-    pieces, total = [], 0
+    whole = io.BytesIO()  # grows in place, where a list of pieces would be a second copy
     for chunk in chunks:
-        total += len(chunk)
-        if total > limit:
+        if whole.tell() + len(chunk) > limit:
             raise InvalidInputError(f"the upload is larger than the limit of {limit:,} bytes")
-        pieces.append(chunk)
-    return b"".join(pieces)
+        whole.write(chunk)
+    return whole.getvalue()
 
 
 def join_message(requests: Iterable[Any], message_type: type[Joined]) -> Joined:
