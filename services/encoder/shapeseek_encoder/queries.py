@@ -34,14 +34,38 @@ class QueryEncoder:
     ) -> encoder_pb2.EncodeQueryResponse:
         if not channels.preset.semantic:
             return _encode(request, channels, self._readers)
-        key = hashlib.sha256(request.SerializeToString()).digest()
-        with self._lock:
-            answer = self._recent.get(key)
+        answer = self._recall(request)
         if answer is None:
-            answer = _encode(request, channels, self._readers).SerializeToString()
+            answer = self._encode_rest(request, channels)
             with self._lock:
-                self._recent[key] = answer
+                self._recent[_key(request)] = answer
         return encoder_pb2.EncodeQueryResponse.FromString(answer)
+
+    def _encode_rest(self, request: encoder_pb2.EncodeQueryRequest, channels: Channels) -> bytes:
+        """A streamed search has just asked for its sketch's contours alone."""
+        contours = None
+        if request.HasField("sketch") and not (request.channels or request.photos):
+            contours = self._recall(_only(request, features_pb2.CHANNEL_CONTOUR))
+        rest = _only(request, features_pb2.CHANNEL_SEMANTIC) if contours else request
+        # Joining serialised messages merges them.
+        return (contours or b"") + _encode(rest, channels, self._readers).SerializeToString()
+
+    def _recall(self, request: encoder_pb2.EncodeQueryRequest) -> bytes | None:
+        key = _key(request)
+        with self._lock:
+            return self._recent.get(key)
+
+
+def _key(request: encoder_pb2.EncodeQueryRequest) -> bytes:
+    return hashlib.sha256(request.SerializeToString()).digest()
+
+
+def _only(
+    request: encoder_pb2.EncodeQueryRequest, channel: features_pb2.Channel.ValueType
+) -> encoder_pb2.EncodeQueryRequest:
+    narrowed = encoder_pb2.EncodeQueryRequest(channels=[channel])
+    narrowed.MergeFrom(request)
+    return narrowed
 
 
 def _encode(
