@@ -3,14 +3,17 @@
     python -m benchmarks.scale SKETCHES_CSV FOLDER...
 
 A folder is a library, or was made by `benchmarks.synthetic`. Each gets a fresh server, and is
-searched through gRPC with sketches that it has not ranked before. Its encoder has seen each one,
-and answers from its cache, so the times are those after encoding.
+searched through gRPC, one new sketch at a time, with its files in the page cache. The time after
+encoding is the client's, less what the server's metrics give for that search's `EncodeQuery`.
 """
 
 import argparse
 import random
+import re
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing, suppress
+from http.client import HTTPConnection
 from pathlib import Path
 
 import numpy as np
@@ -19,18 +22,20 @@ import psutil
 import shapeseek
 from benchmarks.synthetic import Place, opened
 from deploy.load.servers import one_process
+from shapeseek.arrays import Floats
 from shapeseek.rpc.channels import open_channel
 from shapeseek.v1.indexer_pb2 import AddModelRequest, DeleteEntriesRequest
 from shapeseek.v1.indexer_pb2_grpc import IndexerServiceStub
 from shapeseek.v1.library_pb2 import File, Model
 from shapeseek_app.spreadsheets import read_image_labels
 from shapeseek_indexer.stores.files import bytes_on_disk
+from tests.support.redis_server import free_port
 
 _COLUMNS = (
-    *("Preset", "Stores", "Models", "Search p50 ms", "p95 ms", "Add ms", "Open s"),
-    *("Memory GB", "Index KB a model"),
+    *("Preset", "Stores", "Models", "Search p50 ms", "After encoding p50 ms", "p95 ms"),
+    *("Add ms", "Open s", "Memory GB", "Index KB a model"),
 )
-_WARM_UP_SKETCHES = 10
+_WARM_UP_SKETCHES = 30
 _ADDED_MODELS = 7
 
 
@@ -40,22 +45,25 @@ def sample_sketches(listing: Path, count: int) -> list[bytes]:
 
 
 def measure(place: Place, sketches: Sequence[bytes]) -> list[str]:
+    names = ("qdrant/storage", "redis") if place.servers else ("index",)
+    folders, metrics = [place.folder / name for name in names], f"127.0.0.1:{free_port()}"
+    options = [*place.serve_options(), f"--metrics-listen={metrics}"]
     started = time.perf_counter()
-    with one_process(place.serve_options()) as target, target.connect() as library:
+    with one_process(options) as target, target.connect() as library:
         open_seconds = time.perf_counter() - started
         info = library.info()
-        searches = _time_searches(library, sketches)
+        _read_into_page_cache(folders)
+        whole, after_encoding = _time_searches(library, sketches, metrics)[:, _WARM_UP_SKETCHES:]
         adds = _time_adds(target.address)
         processes = [target.process, *target.process.children(recursive=True)]
         processes += [psutil.Process(server.pid) for server in place.servers or ()]
         memory = sum(each.memory_info().rss - each.memory_info().shared for each in processes)
-    folders = ("qdrant/storage", "redis") if place.servers else ("index",)
-    index_bytes = sum(bytes_on_disk(place.folder / name) for name in folders)
+    index_bytes = sum(map(bytes_on_disk, folders))
     return [
         f"`{info.preset}`",
         "servers" if place.servers else "embedded",
         f"{info.models:,}",
-        *(f"{each:.1f}" for each in np.percentile(searches, [50, 95])),
+        *(f"{each:.1f}" for each in [np.median(whole), *np.percentile(after_encoding, [50, 95])]),
         f"{np.median(adds):.0f}",
         f"{open_seconds:.1f}",
         f"{memory / 1e9:.2f}",
@@ -63,10 +71,29 @@ def measure(place: Place, sketches: Sequence[bytes]) -> list[str]:
     ]
 
 
-def _time_searches(library: shapeseek.Library, sketches: Sequence[bytes]) -> list[float]:
+def _read_into_page_cache(folders: Iterable[Path]) -> None:
+    for path in (path for folder in folders for path in folder.rglob("*") if path.is_file()):
+        with suppress(FileNotFoundError), path.open("rb") as file:
+            while file.read(1 << 20):
+                pass
+
+
+def _time_searches(library: shapeseek.Library, sketches: Sequence[bytes], metrics: str) -> Floats:
+    """Give (2, sketches): the milliseconds of whole searches, and those less their encoding."""
+    whole, encoded = [], [_encoding_milliseconds(metrics)]
     for sketch in sketches:
-        library.search(sketch=sketch, filters=shapeseek.Filter(folder="no such folder"))
-    return _milliseconds(lambda each: library.search(sketch=each), sketches)[_WARM_UP_SKETCHES:]
+        whole += _milliseconds(lambda each: library.search(sketch=each), [sketch])
+        encoded.append(_encoding_milliseconds(metrics))
+    return np.array([whole, whole - np.diff(encoded)])
+
+
+def _encoding_milliseconds(metrics: str) -> float:
+    """Give the time that the server has spent on encoding queries so far."""
+    with closing(HTTPConnection(metrics)) as connection:
+        connection.request("GET", "/metrics")
+        text = connection.getresponse().read().decode()
+    sums = re.findall(r'rpc_seconds_sum\{.*"EncodeQuery".*\} (\S+)', text)
+    return 1_000 * sum(map(float, sums))
 
 
 def _time_adds(address: str) -> list[float]:
