@@ -35,7 +35,8 @@ class Settings:
 
     def aligned(self, library_size: int) -> int:
         """The more models there are, the more of them the first stage cannot tell apart."""
-        return max(self.least_aligned, 2 * math.isqrt(library_size))
+        root = math.isqrt(library_size)
+        return max(self.least_aligned, root + min(root, self.least_aligned))
 
 
 SETTINGS = {
