@@ -7,7 +7,8 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from trimesh.exchange import off, ply, stl
+from numpy.typing import NDArray
+from trimesh.exchange import ply, stl
 
 from shapeseek_encoder.reading.binary_stl import is_binary_stl, read_binary_stl
 from shapeseek_encoder.reading.polygons import split_polygons
@@ -31,10 +32,12 @@ def load_off(source: Source) -> Node:
         raise ValueError("it does not start with 'OFF' and the numbers of vertices and faces")
     vertices, polygons = int(counts[1]), int(counts[2])
     rows = _rows(text[counts.end() :], vertices + polygons)
-    # trimesh fails on a polygon with more than four corners.
     faces = [triangle for row in rows[vertices:] for triangle in _off_fan(row)]
-    text = "\n".join([f"OFF {vertices} {len(faces)}", *rows[:vertices], *faces])
-    return surfaces_of(off.load_off(io.StringIO(text)), polygons=polygons)
+    loaded = {
+        "vertices": _three_columns(rows[:vertices], 0, np.float64),
+        "faces": _three_columns(faces, 1, np.int64),
+    }
+    return surfaces_of(loaded, polygons=polygons)
 
 
 def load_ply(source: Source) -> Node:
@@ -58,6 +61,12 @@ def _rows(text: str, promised: int) -> list[str]:
     if len(rows) < promised:
         raise ValueError(f"it is cut short: it holds {len(rows):,} of its {promised:,} rows")
     return rows[:promised]
+
+
+def _three_columns(rows: list[str], first: int, dtype: type[np.generic]) -> NDArray[Any]:
+    if not rows:
+        return np.empty((0, 3), dtype)
+    return np.loadtxt(rows, dtype, usecols=range(first, first + 3), ndmin=2)
 
 
 def _off_fan(row: str) -> list[str]:
