@@ -94,6 +94,22 @@ def test_a_stale_answer_is_dropped(page):
     expect(card(page, "gear-01")).to_have_count(0)
 
 
+def test_a_quick_answer_is_shown_for_a_new_drawing_but_not_for_a_mark(page):
+    def answer_only_quickly():
+        body = '{"hits": [], "final": false}\n'
+        page.route("**/api/search*", lambda route: route.fulfill(body=body), times=1)
+
+    draw(page, LINE)
+    before = ranking(page)
+    answer_only_quickly()
+    press_on_card(page, before[0], "Good match")
+    assert ranking(page) == before
+
+    answer_only_quickly()
+    draw(page, LINE[:, ::-1])
+    assert ranking(page) == []
+
+
 def test_searching_by_a_model_file_and_by_an_unreadable_one(page, demo_models):
     choose(page, "#pick", "unnamed.stl", (demo_models / "objects/teapot-01.stl").read_bytes())
     expect(names(page).first).to_have_text("teapot-01.stl")

@@ -14,6 +14,7 @@ const PAGE_SIZE = 60;
 const nextSignal = api.latestOnly();
 let top = HITS;
 let showsHits = false;
+let answeredSketch;
 // The tokens of the pages from the first to the one shown.
 let pageTokens = [""];
 let nextPageToken = "";
@@ -38,7 +39,10 @@ export async function showResults() {
 }
 
 async function* search(asked, signal) {
-  for await (const { hits } of api.search({ ...asked, top }, currentFilters(), signal)) {
+  for await (const { hits, final } of api.search({ ...asked, top }, currentFilters(), signal)) {
+    // After a mark or a filter, the quick answer would only shuffle the cards and put them back.
+    if (!final && asked.sketch === answeredSketch) continue;
+    if (final) answeredSketch = asked.sketch;
     const tally = count(hits.length, "model");
     yield { title: "Best matches", models: hits, tally, hasMore: hits.length === top };
   }

@@ -32,6 +32,7 @@ export class Sketchpad extends EventTarget {
   #history = [[]];
   #position = 0;
   #unfinished = null;
+  #exported = null;
 
   constructor(canvas) {
     super();
@@ -51,8 +52,15 @@ export class Sketchpad extends EventTarget {
   redo() { if (this.canRedo) this.#goTo(this.#position + 1); }
   clear() { if (this.strokes.length) this.#commit([]); }
 
-  /** The drawing as a PNG file, black on white, or null if no ink is left. */
+  /** The drawing as a PNG file, black on white, or null if no ink is left. Made once. */
   toFile() {
+    if (this.#exported?.strokes !== this.strokes) {
+      this.#exported = { strokes: this.strokes, file: this.#encode() };
+    }
+    return this.#exported.file;
+  }
+
+  #encode() {
     const context = this.#export;
     paintAll(context, EXPORT_SIZE, this.strokes);
     const { data } = context.getImageData(0, 0, EXPORT_SIZE, EXPORT_SIZE);
