@@ -1,39 +1,26 @@
-"""CPU time of the words channel's three steps on ETH-80, with the parameters of paper-views.
+"""The words channel of paper-views on ETH-80, beside OpenCV's SIFT and FLANN."""
 
-python -m benchmarks.views_speed DATA_FOLDER
-"""
-
-import argparse
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
-from typing import TypeVar
+from itertools import cycle, islice
 
 import cv2
 import numpy as np
-from threadpoolctl import threadpool_limits
 
+from benchmarks.speed.bench import Bench
+from benchmarks.speed.measuring import core_milliseconds, heading, one_thread, ratio, row
 from benchmarks.views_paper import KEYPOINTS, describe, fit_and_encode, read_eth80
 from shapeseek.arrays import Arrays, Floats, Integers, unit_rows
+from shapeseek.features import Words
 from shapeseek.parameters.words import PAPER
 from shapeseek_encoder.subjects import Photo
 from shapeseek_encoder.words import local_features, sift
 from shapeseek_encoder.words.codebooks import Quantiser
 from shapeseek_encoder.words.pictures import photo_picture
-from shapeseek_ranker.voting import vote
+from shapeseek_ranker.voting import vote, weigh
 
-Item = TypeVar("Item")
+_OBJECTS = 20
 SIZES = local_features.domain_sizes(PAPER)
-
-
-def milliseconds(work: Callable[[Item], object], items: Sequence[Item]) -> float:
-    """Mean CPU time for an item, once the code is loaded."""
-    work(items[0])
-    start = time.process_time()
-    for item in items:
-        work(item)
-    return 1000 * (time.process_time() - start) / len(items)
 
 
 def opencv_keypoint(x: float, y: float, cell: float, angle: float) -> cv2.KeyPoint:
@@ -58,24 +45,26 @@ def compare_pooling(name: str, views: Sequence[tuple[Floats, Floats]]) -> None:
         descriptors = np.asarray(opencv.compute(*view)[1])
         return unit_rows(descriptors.reshape(-1, len(SIZES), sift.DIMENSIONS).sum(axis=1))
 
-    theirs = milliseconds(pool, ready)
-    ours = milliseconds(lambda view: sift.describe(*view, sizes=SIZES), views)
-    print(f"DSP-SIFT, {name}: {ours:.2f} ms a view, OpenCV {theirs:.1f} ms, {theirs / ours:.1f}×")
+    theirs = core_milliseconds(pool, ready)
+    ours = core_milliseconds(lambda view: sift.describe(*view, sizes=SIZES), views)
+    row(f"DSP-SIFT of a view, {name}", ours, "OpenCV's SIFT, pooled", theirs, ratio(theirs, ours))
 
 
 def time_description(photos: Sequence[Photo]) -> None:
     large = [photo_picture(photo, KEYPOINTS) for photo in photos]
-    compare_pooling("keypoints", [(p.brightness, local_features.keypoint_frames(p)) for p in large])
+    compare_pooling(
+        "at keypoints", [(p.brightness, local_features.keypoint_frames(p)) for p in large]
+    )
     assert PAPER.grid is not None
     grid = partial(local_features.grid_frames, grid=PAPER.grid, cell=PAPER.cell)
     small = [photo_picture(photo, PAPER) for photo in photos]
-    compare_pooling("dense grid", [(picture.brightness, grid(picture)) for picture in small])
+    compare_pooling("on the grid", [(picture.brightness, grid(picture)) for picture in small])
 
 
 def time_quantisation(objects: Sequence[Floats], vocabulary: Arrays) -> None:
     """Compare with FLANN's randomised k-d trees, the index of the usual approximate k-means."""
     exact = Quantiser(vocabulary)
-    print(f"Quantisation, matrix product: {milliseconds(exact, objects):.1f} ms an object")
+    ours = core_milliseconds(exact, objects)
     codebooks = vocabulary["codebooks"].astype(np.float32)
     forests = [cv2.flann.Index(words, {"algorithm": 1, "trees": 4}) for words in codebooks]
 
@@ -85,24 +74,28 @@ def time_quantisation(objects: Sequence[Floats], vocabulary: Arrays) -> None:
         )
 
     for checks in (8, 32):
-        cost = milliseconds(partial(approximate, checks=checks), objects)
+        cost = core_milliseconds(partial(approximate, checks=checks), objects)
         right = np.mean(approximate(objects[0], checks) == exact(objects[0]))
-        print(f"Quantisation, FLANN with {checks} checks: {cost:.1f} ms, {right:.0%} exact")
+        other = f"FLANN, which finds {right:.0%} of the nearest words"
+        row("Quantising 41 views, exactly", ours, other, cost, ratio(cost, ours))
 
 
-def main(data: Path) -> None:
-    objects, _ = read_eth80(data)
+def time_vote(models: Sequence[Words], vocabulary: Arrays, *, objects: int) -> None:
+    """The models are repeated to make up the whole set. The ranker keeps them weighed."""
+    library = [weigh(words, vocabulary) for words in islice(cycle(models), objects)]
+    cost = core_milliseconds(
+        lambda query: vote(weigh(query, vocabulary), library, vocabulary, merging="bayes"), models
+    )
+    row(f"Bayes vote of 41 views on {objects} objects", cost, None, None, None)
+
+
+def run(bench: Bench) -> None:
+    heading("Visual words: core ms", "Step", "Shapeseek", "Alternative", "Its ms", "Ratio")
+    everything, _ = read_eth80(bench.data)
+    objects = everything[:: len(everything) // bench.repeats(_OBJECTS)]
     time_description([photos[20] for photos in objects])
-    described = describe(objects, PAPER)
-    models, vocabulary = fit_and_encode(described, PAPER, seed=0)
-    time_quantisation([np.concatenate(views) for views in described[::4]], vocabulary)
-    cost = milliseconds(lambda query: vote(query, models, vocabulary, merging="bayes"), models)
-    print(f"Bayes vote of a 41-view query on {len(models)} objects: {cost:.1f} ms")
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds eth80/")
-    cv2.setNumThreads(1)
-    with threadpool_limits(1):
-        main(parser.parse_args().data)
+    with one_thread():
+        described = describe(objects, PAPER)
+        models, vocabulary = fit_and_encode(described, PAPER, seed=0)
+    time_quantisation([np.concatenate(views) for views in described], vocabulary)
+    time_vote(models, vocabulary, objects=len(everything))

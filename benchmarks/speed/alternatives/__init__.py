@@ -1,0 +1,1 @@
+"""What a user would assemble instead of Shapeseek. Nothing outside benchmarks/ uses these."""
