@@ -1,3 +1,27 @@
+"""How searching and listing grow with the library, beside brute force in NumPy."""
+
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.speed.alternatives import brute_force
+from benchmarks.speed.bench import Bench, served
+from benchmarks.speed.measuring import (
+    PeakMemory,
+    heading,
+    milliseconds,
+    ratio,
+    row,
+    seconds,
+    server_of,
+    spread,
+)
+from shapeseek import Query
+
+_WARMING = 15
+_QUERIES = 40
+
+
 def run(bench: Bench) -> None:
     """Only classic: in full, SigLIP hides the library's share of a sketch's time."""
     heading(
