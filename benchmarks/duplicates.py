@@ -2,8 +2,8 @@
 
     python -m benchmarks.duplicates DATA_FOLDER WORK_FOLDER [--seed N] [--decimator trimesh]
 
-It needs `pip install pymeshlab`. The work folder keeps the copies and the library, so a second
-run encodes only what changed.
+It needs the extra `benchmarks`. The work folder keeps the copies and the library, so a second run
+encodes only what changed.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from benchmarks.planting import DECIMATORS, MESHINGS, Copy, plant
 from shapeseek import local
 
 # Lower seeds were seen while the thresholds were set.
-SEED = 3
+SEED = 4
 COPIES = 200
 # Models that the set itself holds twice. Model-labelled, from pictures of every pair reported.
 _HELD_TWICE = """

@@ -1,13 +1,16 @@
 """Duplicates, from files in a folder to named groups."""
 
 import os
+from unittest.mock import Mock
 
 import pytest
 import trimesh
 
 import shapeseek
 from shapeseek import local
+from shapeseek.v1 import indexer_pb2
 from shapeseek_app.demo import spur_gear
+from shapeseek_ranker.duplicates import _likely_originals
 from tests.support.shapes import disguised, lump
 
 MANY = 20  # more than one list of candidates holds
@@ -76,3 +79,14 @@ def test_a_copy_of_a_copy_joins_the_group(groups):
 
 def test_similar_gears_and_a_link_to_one_are_not_duplicates(groups):
     assert groups.keys() == {"a.stl", "brick 00.stl", "ring a.stl"}
+
+
+def test_only_a_coarse_mesh_looks_among_those_of_twice_its_triangles():
+    indexer, probe = Mock(), indexer_pb2.Probe()
+    indexer.FindCandidates.return_value = indexer_pb2.FindCandidatesResponse(
+        lists=[indexer_pb2.Candidates(contents=["original"])]
+    )
+    assert not _likely_originals(indexer, probe, 5_000)
+    assert list(_likely_originals(indexer, probe, 100)) == ["original"]
+    wanted = indexer.FindCandidates.call_args.args[0].filter
+    assert 100 < wanted.min_triangles < 200 < wanted.max_triangles < 300

@@ -1,7 +1,8 @@
 """Groups the entries that are one shape: candidates from the index, verified by the encoder."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 
 from shapeseek.machine import usable_cores
@@ -24,6 +25,10 @@ _ALIKE = 0.97
 _NEAREST_TRIED = 3
 _FAINTLY_ALIKE = 0.5
 _DECIMATED_SHARES = (0.2, 0.6)
+# A mesh this coarse may have lost so much that its original is not near at all. It is also compared
+# with the nearest few of those that have about twice its triangles.
+_COARSE_TRIANGLES = 500
+_HALVED_SHARES = (0.4, 0.6)
 
 
 def find_duplicates(
@@ -139,6 +144,19 @@ def _candidates(
             is_near = rank < _NEAREST_TRIED and score > _FAINTLY_ALIKE
             if score > _ALIKE or (is_near and may_be_decimated):
                 yield content, other
+        originals = _likely_originals(indexer, probes[content], entries[content][0].facts.triangles)
+        yield from ((content, other) for other in originals if other in entries)
+
+
+def _likely_originals(
+    indexer: IndexerServiceStub, probe: indexer_pb2.Probe, triangles: int
+) -> Sequence[str]:
+    if triangles > _COARSE_TRIANGLES:
+        return []
+    most, fewest = (math.ceil(triangles / share) for share in _HALVED_SHARES)
+    finer = library_pb2.Filter(min_triangles=fewest, max_triangles=most)
+    request = indexer_pb2.FindCandidatesRequest(probes=[probe], filter=finer, limit=_NEAREST_TRIED)
+    return indexer.FindCandidates(request).lists[0].contents
 
 
 def _without_aliases(

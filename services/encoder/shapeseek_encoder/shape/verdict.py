@@ -1,7 +1,7 @@
 """Decides from the gaps between two aligned surfaces whether one is a copy of the other.
 
 Distances are shares of the root-mean-square radius. The thresholds were set on copies planted in
-SHREC'13 with another seed than the one that docs/duplicates.md reports.
+SHREC'13 with other seeds than the one that docs/duplicates.md reports.
 """
 
 from dataclasses import dataclass
