@@ -29,6 +29,7 @@ SECTIONS = {
     "upkeep": "upkeep",
     "starting": "starting",
     "page": "page",
+    "duplicates": "duplicates",
 }
 
 
