@@ -20,7 +20,7 @@ def orientation_maps(ink: Floats, *, bins: int, signed: bool, cell: int) -> Floa
     A line has two opposite gradients. Unless `signed`, the bins share half a turn instead of a
     whole one, and so tell twice as many line directions apart.
     """
-    padded = cv2.copyMakeBorder(ink, *[_REACH] * 4, cv2.BORDER_REFLECT_101)
+    padded = cv2.copyMakeBorder(ink, _REACH, _REACH, _REACH, _REACH, cv2.BORDER_REFLECT_101)
     return _bin_gradients(np.asarray(padded, np.float32), *_directions(bins), signed, cell)
 
 
