@@ -53,8 +53,8 @@ def _open_session(graph: Path, threads: int) -> "InferenceSession":
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
-    # Threads may spin between operators, but must not hold a core once a run is over.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
+    # Spinning between operators gains 2% on idle cores, and loses a third or more on busy ones.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
