@@ -86,9 +86,11 @@ def sketches(bench: Bench) -> None:
 
 
 def steps(bench: Bench) -> None:
+    queries = bench.sketches[:: bench.every]
+    plain = {"reranking": "none"}
     with bench.library(bench.models) as library:
-        for options in ({"reranking": "none"}, {"lean": -1}, {"lean": 1}):
-            report(f"sketches with {options}", library, bench.labels, bench.sketches, **options)
+        for options in (plain | {"lean": -1}, plain, {"lean": -1}, {}, {"lean": 1}):
+            report(f"sketches with {options}", library, bench.labels, queries, **options)
 
 
 def meshes(bench: Bench) -> None:
@@ -212,7 +214,7 @@ def main() -> None:
     parser.add_argument("preset")
     parser.add_argument("tasks", nargs="+", choices=TASKS)
     parser.add_argument(
-        "--every", type=int, default=1, help="`turned` takes every nth model and sketch"
+        "--every", type=int, default=1, help="`steps` takes every nth sketch, `turned` also model"
     )
     options = parser.parse_args()
     bench = Bench(options.data, options.work, options.preset, options.every)

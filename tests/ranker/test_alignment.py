@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
+from sklearn.linear_model import Ridge
 
 from shapeseek.arrays import unit_rows
 from shapeseek.features import ViewVectors
 from shapeseek.wire import pack_vectors
-from shapeseek_ranker.alignment import StoredViews, align, best_views
+from shapeseek_ranker.alignment import StoredViews, align, best_views, blended_fits
 
 
 def stored(rows):
@@ -59,3 +60,15 @@ def test_the_largest_products_do_not_overflow():
 def test_no_models_give_no_scores():
     assert align(sketch([[1.0, 0]]), [], keep=0.2).size == 0
     assert best_views(sketch([[1.0, 0]]), []) == []
+
+
+def test_a_drawing_between_two_views_fits_their_blend_as_least_squares_says():
+    rows = unit_rows(np.random.default_rng(3).normal(size=(5, 64))).astype(np.float32)
+    drawing = unit_rows(rows[0] + rows[1])[None]
+    model = StoredViews.from_message(pack_vectors(rows))
+    weights = Ridge(0.05, fit_intercept=False).fit(rows.T, drawing[0]).coef_
+
+    (fit,) = blended_fits(ViewVectors(drawing, drawing), [model])
+
+    assert fit == pytest.approx(np.sqrt(weights @ rows @ drawing[0]), abs=0.005)
+    assert fit > 0.95 > 0.8 > (rows @ drawing[0]).max()

@@ -13,6 +13,7 @@ from shapeseek_ranker.clues import Clue
 from shapeseek_ranker.evidence import Evidence, complete
 from shapeseek_ranker.fusion import without_crowding
 from shapeseek_ranker.ranking import Question, rank
+from shapeseek_ranker.reranking import graph_gain, mutual_likeness
 from shapeseek_ranker.settings import SETTINGS
 from tests.support.candidates import candidates_of
 
@@ -50,7 +51,7 @@ class World:
 
     def scores(self, clue, settings=SETTINGS["full"], aligned=None, **question):
         question = Question(clues=[clue], **question)
-        channels = question.channels(settings)
+        channels = question.channels
         candidates = candidates_of(self.models, channels, VOCABULARY, aligned=aligned)
         scores = rank(question, candidates, VOCABULARY, settings).scores
         assert np.isfinite(scores).all()
@@ -161,3 +162,37 @@ def test_missing_scores_lie_on_the_line_through_the_known_ones():
 @pytest.mark.parametrize("rough", [[1, 2, 0], [1, 1, 0]])
 def test_a_worse_first_stage_score_never_counts_as_better(rough):
     assert complete(np.array([0.9, 0.5, np.nan]), np.array(rough))[2] == pytest.approx(0.7)
+
+
+def test_an_outline_that_fits_many_models_is_no_direct_hit(world):
+    outline = world.directions(1)[0]
+
+    def first_with_outline_on(names):
+        for name in names:
+            world.contour[name] = unit_rows(outline + 0.4 * world.directions(1)[0])
+            world.models[name] = world.model(name, ["semantic", "contour"])
+        return world.order(sketch(world.kinds[3] + 0.3 * world.kinds[5], outline))[:1]
+
+    assert first_with_outline_on(["5.0"]) == ["5.0"]
+    assert kinds_of(first_with_outline_on([f"5.{number}" for number in range(1, EACH)])) == {3}
+
+
+def test_a_model_that_is_the_query_does_not_silence_the_graph(world):
+    question = Question(clues=[Clue("mesh", world.models["2.0"])])
+    candidates = candidates_of(world.models, question.channels, VOCABULARY)
+    likeness = mutual_likeness(candidates.nodes, SETTINGS["full"].graph)
+    scores = world.random.normal(size=len(likeness))
+
+    def gain_when_the_query_scores(score):
+        scores[0] = score
+        muted = np.zeros(len(scores), bool)
+        return graph_gain(scores, likeness, SETTINGS["full"], kind="mesh", muted=muted)
+
+    assert gain_when_the_query_scores(20) == pytest.approx(gain_when_the_query_scores(5))
+
+
+def test_two_near_twins_keep_their_order(world):
+    twin = unit_rows(world.semantic["0.0"] + 0.2 * world.directions(1)[0])
+    channels = {"contour": world.models["0.0"].contour, "semantic": views(twin)}
+    world.models = {"0.0": world.models["0.0"], "0.1": Features(**channels)}
+    assert world.order(world.freehand(twin)) == ["0.1", "0.0"]

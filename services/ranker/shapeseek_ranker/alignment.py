@@ -22,6 +22,8 @@ _BLOCK = 25  # The views of this many models stay in a core's cache between join
 _SHARPNESS = 12.0  # A view weighs exp(sharpness × similarity).
 # The view that is shown faces the way the sketch was drawn, unless another fits clearly better.
 _AS_DRAWN_BONUS = 0.1
+_BLENDED_VIEWS = 5
+_BLEND_RIDGE = 0.05
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +65,23 @@ def best_views(query: ViewVectors, models: Sequence[StoredViews]) -> list[int]:
     similarities, starts = _compare(query, models)
     best = np.maximum(similarities.max(axis=0), similarities[0] + _AS_DRAWN_BONUS)
     return [int(best[start:end].argmax()) for start, end in pairwise(starts.tolist())]
+
+
+def blended_fits(query: ViewVectors, models: Sequence[StoredViews]) -> Floats:
+    """Give (N,): the cosine between a sketch and the best blend of each model's nearest views.
+
+    A drawing is seldom made from just the side of a stored view, but lies between a few of them.
+    The blend is a ridge regression of the sketch on those views.
+    """
+    fits = np.zeros(len(models))
+    for number, model in enumerate(models):
+        views = model.values * model.scales[:, None]
+        similarities = query.vectors @ views.T
+        best = similarities[similarities.max(axis=1).argmax()]
+        nearest = np.argsort(best)[-_BLENDED_VIEWS:]
+        gram = views[nearest] @ views[nearest].T + _BLEND_RIDGE * np.eye(len(nearest))
+        fits[number] = np.sqrt(best[nearest] @ np.linalg.solve(gram, best[nearest]))
+    return fits
 
 
 def _compare(query: ViewVectors, models: Sequence[StoredViews]) -> tuple[Floats, Integers]:

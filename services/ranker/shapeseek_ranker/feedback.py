@@ -4,16 +4,20 @@ import numpy as np
 
 from shapeseek.arrays import Floats
 
-_SHARPNESS = 3.0
+# The standard scores that a good and a bad model should have had.
+_GOOD, _BAD = 9.0, -3.0
+_SHARPNESS = 1.5
 _RIDGE = 0.3
 
 
-def likeness_to_marks(likeness: Floats, marks: Floats) -> Floats:
-    """Give (N,), near 1 for models like the good ones, −1 like the bad ones, 0 like neither.
+def correction(scores: Floats, likeness: Floats, marks: Floats) -> Floats:
+    """Give (N,), which raises the scores of models like the good ones and lowers the bad ones'.
 
-    This is kernel ridge regression on the marked models, given all cosines (N, N). `marks` (N,)
-    is 1 for good, −1 for bad and 0 for the rest.
+    This is kernel ridge regression on the errors of the marked models' scores, given all cosines
+    (N, N). `marks` (N,) is 1 for good, −1 for bad and 0 for the rest.
     """
     marked = np.flatnonzero(marks)
+    given = scores[marked]
+    errors = np.where(marks[marked] > 0, given.clip(min=_GOOD), given.clip(max=_BAD)) - given
     kernel = np.exp(_SHARPNESS * (likeness[:, marked] - 1))
-    return kernel @ np.linalg.solve(kernel[marked] + _RIDGE * np.eye(len(marked)), marks[marked])
+    return kernel @ np.linalg.solve(kernel[marked] + _RIDGE * np.eye(len(marked)), errors)

@@ -14,8 +14,6 @@ from shapeseek_ranker.settings import Settings
 _LEAN_FACTOR = 4.0
 # Keeps a few near-identical candidates from being spread over the whole scale.
 _LEAST_DEVIATION = 0.005
-# Contour similarities above these mean the very shape, not just its kind.
-_DIRECT_SIMILARITY = {"sketch": 0.6, "mesh": 0.85}
 _CROWD = 10
 
 
@@ -48,15 +46,6 @@ def without_crowding(evidence: Evidence, likeness: Floats, *, weight: float) -> 
         return evidence
     crowding = most_alike(likeness, _CROWD + 1)[1][:, 1:].mean(axis=1)
     return replace(evidence, similarities=evidence.similarities - weight * crowding)
-
-
-def directness(evidence: Sequence[Evidence]) -> Floats:
-    """Give (N,): by how much each model's contours fit better than a mere likeness would."""
-    excess = np.zeros(len(evidence[0].similarities))
-    for each in evidence:
-        if each.channel == "contour":
-            excess = np.fmax(excess, each.similarities - _DIRECT_SIMILARITY[each.kind])
-    return excess
 
 
 def _centred(similarities: Floats) -> Floats:

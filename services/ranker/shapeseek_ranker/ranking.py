@@ -11,9 +11,10 @@ from shapeseek.presets import Channel
 from shapeseek.vocabulary import Vocabulary
 from shapeseek_ranker.classes import Belief
 from shapeseek_ranker.clues import Clue
+from shapeseek_ranker.direct_hits import directness
 from shapeseek_ranker.evidence import gather
-from shapeseek_ranker.feedback import likeness_to_marks
-from shapeseek_ranker.fusion import directness, fuse, without_crowding
+from shapeseek_ranker.feedback import correction
+from shapeseek_ranker.fusion import fuse, without_crowding
 from shapeseek_ranker.models import Candidates
 from shapeseek_ranker.reranking import graph_gain, mutual_likeness
 from shapeseek_ranker.settings import Settings
@@ -21,7 +22,6 @@ from shapeseek_ranker.settings import Settings
 # In standard scores.
 _NAME_WEIGHT = 3.0
 _CLASS_WEIGHT = 3.0
-_LIKENESS_WEIGHT = 3.0
 _MARK_WEIGHT = 100.0
 
 
@@ -44,13 +44,10 @@ class Question:
     marks: Mapping[str, float] = field(default_factory=dict)
     belief: Belief | None = None
 
-    def graph_channels(self, settings: Settings) -> tuple[Channel, ...]:
-        return (settings.graph,) if settings.graph else self.clues[0].channels
-
-    def channels(self, settings: Settings) -> tuple[Channel, ...]:
+    @property
+    def channels(self) -> tuple[Channel, ...]:
         """The channels that `rank` reads of each candidate."""
-        asked = {channel for clue in self.clues for channel in clue.channels}
-        return tuple(sorted({*asked, *self.graph_channels(settings)}))
+        return tuple(sorted({channel for clue in self.clues for channel in clue.channels}))
 
 
 @dataclass(frozen=True)
@@ -80,13 +77,13 @@ def rank(
             merging=question.merging,
         )
     ]
-    likeness = mutual_likeness([candidates.nodes[c] for c in question.graph_channels(settings)])
+    likeness = mutual_likeness(candidates.nodes, settings.graph)
     marks = _per_candidate(question.marks, candidates)
 
     fair = [without_crowding(each, likeness, weight=settings.crowding_weight) for each in evidence]
     terms = fuse(fair, settings, lean=question.lean)
     if marks.any():
-        terms["feedback"] = _LIKENESS_WEIGHT * likeness_to_marks(likeness, marks)
+        terms["feedback"] = correction(_total(terms), likeness, marks)
     if settings.reranking != "none":
         kind = question.clues[0].kind
         gain = graph_gain(_total(terms), likeness, settings, kind=kind, muted=marks < 0)
@@ -94,7 +91,8 @@ def rank(
 
     # What follows is true of one model and not of its neighbours, so it is not spread.
     if settings.direct_weight and "contour" in terms:
-        terms["contour"] += (1 + question.lean) * settings.direct_weight * directness(evidence)
+        excess = directness(question.clues[0], evidence, candidates)
+        terms["contour"] += (1 + question.lean) * settings.direct_weight * excess
     if question.name_scores:
         terms["name"] = _NAME_WEIGHT * _per_candidate(question.name_scores, candidates) ** 2
     if question.belief:

@@ -114,7 +114,7 @@ class Searcher:
         aligned = min(settings.aligned(first.library_size), settings.candidates)
         with stage("ranker.fetch"):
             candidates = self._models.candidates(
-                list(head), question.channels(settings), vocabulary, aligned=aligned
+                list(head), question.channels, vocabulary, aligned=aligned
             )
         with stage("ranker.rank"):
             ranking = rank(question, candidates, vocabulary, settings)

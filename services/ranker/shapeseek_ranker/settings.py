@@ -16,8 +16,8 @@ class Settings:
 
     weights: Mapping[QueryKind, Mapping[Channel, float]]
     """What a unit of similarity in each channel is worth."""
-    graph: Channel | None = None
-    """The channel in which models are compared with each other. None means the query's own."""
+    graph: Mapping[Channel, float]
+    """What each of the query's channels weighs when models are compared with each other."""
     candidates: int = 400
     """How many models the second stage takes, whatever `top` is."""
     least_aligned: int = 64
@@ -28,8 +28,10 @@ class Settings:
     nearest: int = 8
     """The anchors, or the neighbours, that each model is tied to."""
     alpha: float = 0.9
+    smooths_sketches: bool = False
+    """Whether a sketch's scores are averaged among close neighbours before they are spread."""
     direct_weight: float = 0
-    """What a unit of contour similarity is worth, beyond what freehand sketches reach."""
+    """What a unit of contour fit is worth, beyond what a mere likeness reaches."""
     crowding_weight: float = 0
     """How much of a model's likeness to its own neighbours comes off its fit to a mesh."""
 
@@ -47,8 +49,9 @@ SETTINGS = {
             "mesh": {"semantic": 1, "contour": 0.5, "words": 0.2},
             "text": {"semantic": 1},
         },
-        graph="semantic",
-        direct_weight=20,
+        graph={"semantic": 1, "contour": 0.3},
+        smooths_sketches=True,
+        direct_weight=40,
     ),
     "classic": Settings(
         weights={
@@ -56,13 +59,17 @@ SETTINGS = {
             "photo": {"words": 1},
             "mesh": {"contour": 1, "words": 0.25},
         },
+        graph={"contour": 1, "words": 1},
+        smooths_sketches=True,
         crowding_weight=0.2,
-        direct_weight=20,
+        direct_weight=40,
     ),
     "paper-sketch": Settings(
-        weights={"sketch": {"contour": 1}, "mesh": {"contour": 1}}, least_aligned=400
+        weights={"sketch": {"contour": 1}, "mesh": {"contour": 1}},
+        graph={"contour": 1},
+        least_aligned=400,
     ),
     "paper-views": Settings(
-        weights={"photo": {"words": 1}, "mesh": {"words": 1}}, reranking="none"
+        weights={"photo": {"words": 1}, "mesh": {"words": 1}}, graph={"words": 1}, reranking="none"
     ),
 }
