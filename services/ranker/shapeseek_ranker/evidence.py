@@ -1,7 +1,7 @@
 """Compares one clue with the candidates, channel by channel.
 
-Only the first candidates have their views aligned with the query. The others need a score as well,
-since they carry the graph, and a line through the aligned ones gives it.
+Only the first candidates have their views aligned and their words voted on. The others need a score
+as well, since they carry the graph, and a line through the first ones gives it.
 """
 
 from collections.abc import Mapping
@@ -74,8 +74,10 @@ def _by_words(
 ) -> Floats:
     assert clue.features.words
     arrays, words = vocabulary.arrays["words"], candidates.words
-    votes = vote(weigh(clue.features.words, arrays), list(words.values()), arrays, merging=merging)
-    return _per_candidate(words, votes, candidates)
+    query, nodes = weigh(clue.features.words, arrays), candidates.nodes["words"]
+    votes = vote(query, list(words.values()), arrays, merging=merging)
+    similarities = complete(_per_candidate(words, votes, candidates), nodes @ query.node)
+    return np.where(nodes.any(axis=1), similarities, np.nan)
 
 
 def _by_views(

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
@@ -21,6 +22,7 @@ _CACHE_BYTES = 256 * MEBIBYTE
 _OVERHEAD_BYTES = 1024
 # One large answer costs twice as much as a few smaller ones, in fresh pages of memory.
 _BATCH = 100
+_VOTERS_PER_ALIGNED = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +54,7 @@ class Candidates:
     Attributes:
         nodes: (N, G) for each channel, with zeros for a model that lacks it.
         views: For each channel but words, the models that are aligned: the first so many.
+        words: The models that are voted on, likewise.
     """
 
     contents: Sequence[str]
@@ -83,9 +86,9 @@ class ModelSource:
             return Candidates(contents, nodes, views)
         words = self.fetch(contents, "words", vocabulary)
         rows = np.array([each.node for each in words.values()], np.float32)
-        return Candidates(
-            contents, nodes | {"words": _in_place(rows, words, contents)}, views, words
-        )
+        nodes["words"] = _in_place(rows, words, contents)
+        voters = dict(islice(words.items(), _VOTERS_PER_ALIGNED * aligned))
+        return Candidates(contents, nodes, views, voters)
 
     def fetch(
         self, contents: Sequence[str], channel: Channel, vocabulary: Vocabulary

@@ -70,6 +70,9 @@ SETTINGS = {
         least_aligned=400,
     ),
     "paper-views": Settings(
-        weights={"photo": {"words": 1}, "mesh": {"words": 1}}, graph={"words": 1}, reranking="none"
+        weights={"photo": {"words": 1}, "mesh": {"words": 1}},
+        graph={"words": 1},
+        least_aligned=400,
+        reranking="none",
     ),
 }
