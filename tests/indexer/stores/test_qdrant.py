@@ -1,10 +1,11 @@
 from contextlib import closing
 
+import grpc
 import pytest
 
 from shapeseek.errors import InvalidInputError, UnavailableError
 from shapeseek_indexer.identifiers import new_id
-from shapeseek_indexer.stores import qdrant
+from shapeseek_indexer.stores import qdrant, qdrant_connection
 from shapeseek_indexer.stores.qdrant_connection import QdrantConnection
 from tests.support.qdrant_server import QdrantServer
 
@@ -40,3 +41,25 @@ def test_more_points_than_fit_in_one_call_are_all_written_read_and_listed(server
 
     assert features.get(space, list(data), "words") == data
     assert features.contents(space) == set(data)
+
+
+class InactiveReplicasError(grpc.RpcError):
+    def code(self):
+        return grpc.StatusCode.INTERNAL
+
+    def details(self):
+        return "Failed to apply operation to at least one `Active` replica"
+
+
+def test_a_call_waits_a_little_for_the_replicas_of_a_new_collection(monkeypatch):
+    monkeypatch.setattr(qdrant_connection, "_PAUSE_SECONDS", (0, 0))
+
+    def method(refusals, **options):
+        if next(refusals, None):
+            raise InactiveReplicasError
+        return "done"
+
+    with closing(QdrantConnection("http://127.0.0.1")) as connection:
+        assert connection.call(method, iter([True] * 2)) == "done"
+        with pytest.raises(UnavailableError, match="replica"):
+            connection.call(method, iter([True] * 3))

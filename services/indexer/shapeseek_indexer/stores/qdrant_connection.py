@@ -4,7 +4,9 @@ These use qdrant-client's stubs directly. Its own methods turn every point into 
 which takes longer than the search that found it.
 """
 
+import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,7 @@ from shapeseek.rpc.tls import channel_credentials
 
 _DEFAULT_PORT = 6334
 _ANSWER_SECONDS = 60
+_PAUSE_SECONDS = (0.05, 0.15, 0.3, 0.5, 1, 2)
 _OPTIONS = (
     ("grpc.max_receive_message_length", -1),
     # A name with several addresses is a cluster, any node of which takes any call.
@@ -47,9 +50,10 @@ class QdrantConnection:
         self.points = PointsStub(self._channel)
 
     def call(self, method: Callable[..., Any], request: object) -> Any:
-        """Call a method of `collections` or `points`."""
+        """Call a method of `collections` or `points`, which must be safe to repeat."""
+        send = partial(method, request, timeout=_ANSWER_SECONDS, metadata=self._metadata)
         try:
-            return method(request, timeout=_ANSWER_SECONDS, metadata=self._metadata)
+            return _patiently(send)
         except grpc.RpcError as error:
             is_missing = error.code() == grpc.StatusCode.NOT_FOUND
             kind = MissingCollectionError if is_missing else UnavailableError
@@ -60,6 +64,18 @@ class QdrantConnection:
 
     def close(self) -> None:
         self._channel.close()
+
+
+def _patiently(send: Callable[[], Any]) -> Any:
+    """A cluster answers INTERNAL for a new collection until its replicas are active."""
+    for pause in _PAUSE_SECONDS:
+        try:
+            return send()
+        except grpc.RpcError as error:
+            if error.code() != grpc.StatusCode.INTERNAL:
+                raise
+        time.sleep(pause)
+    return send()
 
 
 def _address_of(url: str) -> str:
