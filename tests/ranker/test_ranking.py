@@ -169,7 +169,7 @@ def test_an_outline_that_fits_many_models_is_no_direct_hit(world):
 
     def first_with_outline_on(names):
         for name in names:
-            world.contour[name] = unit_rows(outline + 0.4 * world.directions(1)[0])
+            world.contour[name] = unit_rows(outline + 0.5 * world.directions(1)[0])
             world.models[name] = world.model(name, ["semantic", "contour"])
         return world.order(sketch(world.kinds[3] + 0.3 * world.kinds[5], outline))[:1]
 

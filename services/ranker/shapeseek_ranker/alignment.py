@@ -24,6 +24,7 @@ _SHARPNESS = 12.0  # A view weighs exp(sharpness × similarity).
 _AS_DRAWN_BONUS = 0.1
 _BLENDED_VIEWS = 5
 _BLEND_RIDGE = 0.05
+_SECOND_VARIANT_SHARE = 0.2
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,17 +72,23 @@ def blended_fits(query: ViewVectors, models: Sequence[StoredViews]) -> Floats:
     """Give (N,): the cosine between a sketch and the best blend of each model's nearest views.
 
     A drawing is seldom made from just the side of a stored view, but lies between a few of them.
-    The blend is a ridge regression of the sketch on those views.
+    The blend is a ridge regression of the sketch on those views. Most models are symmetric, so the
+    sketch's second-best variant, its mirror image as a rule, is a second witness.
     """
     fits = np.zeros(len(models))
     for number, model in enumerate(models):
         views = model.values * model.scales[:, None]
         similarities = query.vectors @ views.T
-        best = similarities[similarities.max(axis=1).argmax()]
-        nearest = np.argsort(best)[-_BLENDED_VIEWS:]
-        gram = views[nearest] @ views[nearest].T + _BLEND_RIDGE * np.eye(len(nearest))
-        fits[number] = np.sqrt(best[nearest] @ np.linalg.solve(gram, best[nearest]))
+        variants = np.argsort(-similarities.max(axis=1))[:2]
+        own = [_blended_fit(similarities[variant], views) for variant in variants]
+        fits[number] = max(own) + _SECOND_VARIANT_SHARE * (min(own) - max(own))
     return fits
+
+
+def _blended_fit(similarities: Floats, views: Floats) -> float:
+    nearest = np.argsort(similarities)[-_BLENDED_VIEWS:]
+    gram = views[nearest] @ views[nearest].T + _BLEND_RIDGE * np.eye(len(nearest))
+    return float(np.sqrt(similarities[nearest] @ np.linalg.solve(gram, similarities[nearest])))
 
 
 def _compare(query: ViewVectors, models: Sequence[StoredViews]) -> tuple[Floats, Integers]:

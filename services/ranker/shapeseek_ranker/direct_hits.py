@@ -14,7 +14,7 @@ _SAME_MESH = 0.85
 # A sketch is compared closely with this many models.
 _FINALISTS = 10
 # A simple outline fits things of many kinds, so the wrong kind counts against a fit.
-_KIND_WEIGHT = 0.3
+_KIND_WEIGHT = 0.2
 _MOST_DOUBT = 0.15
 # It also fits many models, so a fit counts again by its lead over this rank, or over a usual fit.
 _RIVAL_RANK = 5
