@@ -26,7 +26,7 @@ from shapeseek.tfidf import tf_idf, word_counts
 
 _FALSE_MATCH_FACTOR = 30  # Zheng et al.'s c
 _LEAST_SECOND_TERM = 0.01
-_NODE_SIZE = 512
+_NODE_SIZE = 1024
 _CODEBOOKS = {"bayes": (1, 1), "sum": (1, 1), "first": (1, 0), "second": (0, 1)}
 
 
@@ -35,7 +35,7 @@ class WeighedWords:
     """A model's words as the vote needs them.
 
     Attributes:
-        node: (512,), the weights of both codebooks' words, folded short for the graph.
+        node: (1024,), the weights of both codebooks' words, folded short for the graph.
         pairs: (P, 2) and `counts` (P,), as in `Words`.
         shares: (P, 2), what each pair gives to the weight of each of its words.
         energies: (2,), each codebook's part of the squared weights, which add up to 1.
