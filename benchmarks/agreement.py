@@ -28,7 +28,7 @@ from shapeseek.vocabulary import Vocabulary
 from shapeseek_indexer.batches import batches
 from shapeseek_ranker.clues import Clue, ClueSource
 from shapeseek_ranker.evidence import gather
-from shapeseek_ranker.fusion import directness, fuse
+from shapeseek_ranker.fusion import fuse
 from shapeseek_ranker.models import Candidates, ModelSource
 from shapeseek_ranker.ranking import Question, rank
 from shapeseek_ranker.settings import SETTINGS, Reranking
@@ -64,7 +64,7 @@ class Reference:
         return {contents[row] for row in np.argsort(-scores)[:_TOP]}
 
     def _aligned(self, contents: Sequence[str], clue: Clue) -> Candidates:
-        channels = Question(clues=[clue]).channels(self._settings)
+        channels = Question(clues=[clue]).channels
         return self._models.candidates(contents, channels, self._vocabulary, aligned=len(contents))
 
     def _gather(self, clue: Clue, candidates: Candidates):
@@ -77,7 +77,6 @@ class Reference:
             for channel in zip(*pieces, strict=True)
         ]
         scores = sum(fuse(evidence, self._settings, lean=0).values())
-        scores += self._settings.direct_weight * directness(evidence)
         return [self._contents[row] for row in np.argsort(-scores)[: self._settings.candidates]]
 
 
