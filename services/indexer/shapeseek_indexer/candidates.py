@@ -1,7 +1,7 @@
 """The first stage of a search."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 
@@ -25,6 +25,7 @@ from shapeseek_indexer.library import Library
 from shapeseek_indexer.packing import CHANNELS, KEYED_CHANNELS, unpack_keys
 from shapeseek_indexer.serials import best_places
 from shapeseek_indexer.shortlisting import shortlist
+from shapeseek_indexer.state import State
 
 Scored: TypeAlias = list[tuple[str, float]]
 
@@ -47,7 +48,16 @@ class _Search:
     entries: Entries
     conditions: Filter
     serials: int
+    # The contents that the vector store may hold, with those that are removed but not yet erased.
+    stored: int
     limit: int
+
+    @classmethod
+    def of(cls, library: Library, state: State, conditions: Filter, limit: int) -> Self:
+        header, stored = state.header, len(state.spaces_by_content)
+        return cls(
+            library, header.space, state.entries, conditions, header.next_serial, stored, limit
+        )
 
     def allowed(self, channel: str) -> Integers:
         """Give the serials that have the channel and pass the filter. This needs the lock."""
@@ -66,11 +76,10 @@ def find(library: Library, request: FindCandidatesRequest) -> FindCandidatesResp
     predicate(request.filter)  # refuses a malformed one, whatever the probes are
     with library.view() as state:
         check_vocabulary(state, request.vocabulary or state.generation().vocabulary)
-        space, serials = state.header.space, state.header.next_serial
-        search = _Search(library, space, state.entries, request.filter, serials, request.limit)
+        search = _Search.of(library, state, request.filter, request.limit)
     lists = [_answer(search, probe) if request.limit else [] for probe in request.probes]
     with library.view(refresh=False) as state:
-        if state.header.space != space:
+        if state.header.space != search.space:
             raise ConflictError("the library was rebuilt during the search; try again")
     answers = [
         Candidates(contents=[each[0] for each in scored], scores=[each[1] for each in scored])
@@ -82,9 +91,8 @@ def find(library: Library, request: FindCandidatesRequest) -> FindCandidatesResp
 def warm_up(library: Library) -> None:
     """Load the outlines that searches read, and the loops that read them."""
     with library.view() as state:
-        header, entries = state.header, state.entries
-        sizes = {name: entries.dimensions.get(name) for name in ("contour", "semantic")}
-    search = _Search(library, header.space, entries, Filter(), header.next_serial, 1)
+        search = _Search.of(library, state, Filter(), 1)
+        sizes = {name: state.entries.dimensions.get(name) for name in ("contour", "semantic")}
     for channel, size in sizes.items():
         if size:
             _by_keys(search, channel, np.eye(1, size, dtype=np.float32)[None])
@@ -151,7 +159,7 @@ def _exactly(search: _Search, channel: str, query: Floats, serials: Integers, li
     allowed = set(search.contents(serials)) - {""}
     if not allowed:
         return []
-    one_in = max(1, len(search.entries.content_by_serial) / len(allowed))
+    one_in = max(1, search.stored / len(allowed))
     only = allowed if one_in > _NARROW else None
     count = (limit if only else round(limit * one_in)) + _SPARE
     while True:
