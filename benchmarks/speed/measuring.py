@@ -16,6 +16,7 @@ from shapeseek.run_folder import RunFolder
 
 Item = TypeVar("Item")
 
+_SETTLING_SECONDS = 0.3  # BLAS threads spin for a while after earlier work, and would be counted
 _SAMPLE_SECONDS = 0.05
 _SAMPLES_A_CENSUS = 10  # looking for new processes costs far more than reading the known ones
 
@@ -35,6 +36,7 @@ def core_milliseconds(work: Callable[[Item], object], items: Sequence[Item]) -> 
     """Give the mean CPU time for an item, on one thread, once the code is loaded."""
     with one_thread():
         work(items[0])
+        time.sleep(_SETTLING_SECONDS)
         start = time.process_time()
         for item in items:
             work(item)
