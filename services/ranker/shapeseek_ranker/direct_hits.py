@@ -35,7 +35,7 @@ def directness(clue: Clue, evidence: Sequence[Evidence], candidates: Candidates)
     rows = np.flatnonzero([content in aligned for content in candidates.contents])
     rows = rows[np.argsort((doubts - found["contour"])[rows], kind="stable")[:_FINALISTS]]
     assert clue.features.contour
-    finalists = [aligned[candidates.contents[row]].views for row in rows]
+    finalists = [aligned[candidates.contents[row]].views for row in rows.tolist()]
     fits = blended_fits(clue.features.contour, finalists) - doubts[rows]
     rival = np.sort(fits)[::-1][_RIVAL_RANK - 1 :].max(initial=_USUAL_FIT)
     excess[rows] = np.maximum(fits + (fits - rival) - _SAME_DRAWING, 0)

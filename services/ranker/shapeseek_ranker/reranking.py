@@ -53,6 +53,7 @@ def graph_gain(
 
 def _smoothed(scores: Floats, likeness: Floats, count: int) -> Floats:
     """Average each score with its neighbours', which evens out the luck of a model's few views."""
-    neighbours, cosines = (each[:, 1:] for each in most_alike(likeness, count + 1))
-    shares = np.maximum(cosines, 0) ** _SMOOTHING_POWER
+    nearest, cosines = most_alike(likeness, count + 1)
+    neighbours = nearest[:, 1:]
+    shares = np.maximum(cosines[:, 1:], 0) ** _SMOOTHING_POWER
     return (scores + (shares * scores[neighbours]).sum(axis=1)) / (1 + shares.sum(axis=1))
