@@ -10,6 +10,7 @@ from shapeseek.errors import ForbiddenError
 from shapeseek.run_folder import RunFolder
 from shapeseek_app.demo import sketch, write_models
 from tests.support.certificates import issue
+from tests.support.qdrant_server import QdrantServer
 from tests.support.redis_server import RedisServer, free_port
 from tests.support.serving import COMMAND
 from tests.support.waiting import PATIENCE_SECONDS, eventually
@@ -21,10 +22,13 @@ def test_three_processes_over_redis_and_qdrant_with_tls_and_tokens(serve, tmp_pa
     models = write_models(tmp_path / "models", count=4, kinds=KINDS)
     identity, authority = issue(tmp_path)
     peers = {name: f"127.0.0.1:{free_port()}" for name in ("encoder", "indexer", "ranker")}
-    with RedisServer(tmp_path / "redis", "--requirepass", "hunter1") as redis:
+    with (
+        RedisServer(tmp_path / "redis", "--requirepass", "hunter1") as redis,
+        QdrantServer(tmp_path / "qdrant") as qdrant,
+    ):
         shared = {
             **peers,
-            "qdrant": ":memory:",  # qdrant-client's local mode, behind the server adapter
+            "qdrant": qdrant.url,
             "redis": redis.url,
             "redis_password": "hunter1",
             "files": tmp_path / "files",

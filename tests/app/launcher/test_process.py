@@ -2,8 +2,9 @@
 
 import ssl
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from concurrent.futures import ThreadPoolExecutor
 
+import grpc
 import httpx
 import pytest
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
@@ -87,24 +88,23 @@ def test_sigterm_lets_a_running_call_finish(serve, empty_folder):
 
 @pytest.fixture
 def refusing_qdrant(tmp_path):
-    """An HTTPS server that notes the API key of each request, and refuses it."""
+    """A gRPC server with TLS that notes the API key of each call, and refuses it."""
     keys = []
 
-    class Handler(BaseHTTPRequestHandler):
-        def refuse(self):
-            keys.append(self.headers["api-key"])
-            self.send_error(401)
-
-        do_GET = do_POST = do_PUT = refuse
+    class Refuser(grpc.GenericRpcHandler):
+        def service(self, call):
+            keys.append(dict(call.invocation_metadata).get("api-key"))
+            return grpc.unary_unary_rpc_method_handler(
+                lambda request, context: context.abort(grpc.StatusCode.UNAUTHENTICATED, "no")
+            )
 
     identity, authority = issue(tmp_path)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(identity.certificate, identity.key)
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.socket = context.wrap_socket(server.socket, server_side=True)
-        threading.Thread(target=server.serve_forever, args=(0.05,)).start()
-        yield f"https://127.0.0.1:{server.server_port}", keys, identity, authority
-        server.shutdown()
+    pair = identity.key.read_bytes(), identity.certificate.read_bytes()
+    server = grpc.server(ThreadPoolExecutor(2), [Refuser()])
+    port = server.add_secure_port("127.0.0.1:0", grpc.ssl_server_credentials([pair]))
+    server.start()
+    yield f"https://127.0.0.1:{port}", keys, identity, authority
+    server.stop(None)
 
 
 def test_the_stores_get_tls_and_their_secrets_and_nobody_else_does(
