@@ -21,7 +21,7 @@ from shapeseek_ranker.clues import Clue
 from shapeseek_ranker.models import Candidates
 
 # The covariance is taken to be spherical, as firmly as if this many examples a dimension said so.
-_PRIOR_EXAMPLES = 0.5
+_PRIOR_EXAMPLES = 2.0
 # Gaussian classes are far too sure of themselves in this many dimensions.
 _TEMPERATURE = 24.0
 _LEAST_AGREEMENT = 1e-4

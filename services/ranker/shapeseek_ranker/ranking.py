@@ -21,8 +21,8 @@ from shapeseek_ranker.settings import Settings
 
 # In standard scores.
 _NAME_WEIGHT = 3.0
-_CLASS_WEIGHT = 3.0
-_MARK_WEIGHT = 100.0
+_CLASS_WEIGHT = 10.0
+_MARK_WEIGHT = 200.0
 
 
 @dataclass(frozen=True, kw_only=True)
