@@ -183,8 +183,10 @@ def _serve(shards: Shards) -> None:
 
 def main(folder: Path) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    lock = folder.with_suffix(".lock")
+    lock.touch()  # fails if the library was just deleted, where FileLock would make its folder anew
     # The child of an indexer that was killed may still be flushing.
-    with FileLock(folder.with_suffix(".lock")):
+    with FileLock(lock):
         shards = Shards(folder)
         with suppress(BrokenPipeError):
             _serve(shards)
