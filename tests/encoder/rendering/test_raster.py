@@ -18,12 +18,13 @@ def cast_rays(triangles, size):
     return np.where(np.isinf(nearness), BACKGROUND, np.argmax(depths, axis=0)), nearness
 
 
+@pytest.mark.parametrize("size", [64, 75])  # rows that start on a block of pixels, and that do not
 @pytest.mark.parametrize("seed", range(5))
-def test_crossing_triangles_match_ray_casting(seed):
-    triangles = np.random.default_rng(seed).uniform(1, 62, (8, 3, 3)).astype(np.float32)
+def test_crossing_triangles_match_ray_casting(seed, size):
+    triangles = np.random.default_rng(seed).uniform(1, size - 2, (8, 3, 3)).astype(np.float32)
     points = np.ascontiguousarray(triangles.reshape(-1, 3).T)
-    seen, nearness = rasterise(points, np.arange(24, dtype=np.int32).reshape(-1, 3), 64)
-    expected, expected_nearness = cast_rays(triangles, 64)
+    seen, nearness = rasterise(points, np.arange(24, dtype=np.int32).reshape(-1, 3), size)
+    expected, expected_nearness = cast_rays(triangles, size)
     assert np.mean(seen == expected) > 0.995
     agreed = (seen == expected) & (seen != BACKGROUND)
     np.testing.assert_allclose(nearness[agreed], expected_nearness[agreed], atol=0.01)

@@ -1,13 +1,10 @@
 """The exact nearest point on a set of triangles."""
 
-from typing import TypeAlias
-
 import numpy as np
 from numba import njit
 
 from shapeseek.arrays import Floats, Integers
-
-Point: TypeAlias = tuple[float, float, float]
+from shapeseek_encoder.points import Point, along, dot, minus, row_of, squared
 
 _DEEPEST = 64
 
@@ -77,9 +74,9 @@ def _nearest(points: Floats, triangles: Floats, boxes: Floats) -> Floats:
     pending, gaps = np.empty(_DEEPEST, np.int64), np.empty(_DEEPEST)
     best = 0  # the last point's triangle is a good first guess for the next
     for index in range(len(points)):
-        point = _point(points[index])
+        point = row_of(points, index)
         found = _on_triangle(point, _corners(triangles, best))
-        bound = _squared(_minus(found, point))
+        bound = squared(minus(found, point))
         pending[0], gaps[0], count = 1, 0.0, 1
         while count:
             count -= 1
@@ -92,9 +89,9 @@ def _nearest(points: Floats, triangles: Floats, boxes: Floats) -> Floats:
                 count += gaps[count] < bound
             if gap < bound:
                 candidate = _on_triangle(point, _corners(triangles, node - len(triangles)))
-                squared = _squared(_minus(candidate, point))
-                if squared < bound:
-                    best, found, bound = node - len(triangles), candidate, squared
+                distance = squared(minus(candidate, point))
+                if distance < bound:
+                    best, found, bound = node - len(triangles), candidate, distance
         nearest[index] = found
     return nearest
 
@@ -109,53 +106,28 @@ def _squared_gap(point: Point, boxes: Floats, node: int) -> float:
 
 @njit(cache=True, nogil=True, inline="always")
 def _corners(triangles: Floats, face: int) -> tuple[Point, Point, Point]:
-    return _point(triangles[face, 0]), _point(triangles[face, 1]), _point(triangles[face, 2])
+    corners = triangles[face]
+    return row_of(corners, 0), row_of(corners, 1), row_of(corners, 2)
 
 
 @njit(cache=True, nogil=True)
 def _on_triangle(point: Point, triangle: tuple[Point, Point, Point]) -> Point:
     a, b, c = triangle
-    ab, ac, ap = _minus(b, a), _minus(c, a), _minus(point, a)
-    u = _squared(ac) * _dot(ab, ap) - _dot(ab, ac) * _dot(ac, ap)
-    v = _squared(ab) * _dot(ac, ap) - _dot(ab, ac) * _dot(ab, ap)
-    determinant = _squared(ab) * _squared(ac) - _dot(ab, ac) ** 2
+    ab, ac, ap = minus(b, a), minus(c, a), minus(point, a)
+    u = squared(ac) * dot(ab, ap) - dot(ab, ac) * dot(ac, ap)
+    v = squared(ab) * dot(ac, ap) - dot(ab, ac) * dot(ab, ap)
+    determinant = squared(ab) * squared(ac) - dot(ab, ac) ** 2
     if u >= 0 and v >= 0 and u + v < determinant:
-        return _along(_along(a, ab, u / determinant), ac, v / determinant)
+        return along(along(a, ab, u / determinant), ac, v / determinant)
     nearest = _on_edge(point, a, b)
     for other in (_on_edge(point, b, c), _on_edge(point, c, a)):
-        if _squared(_minus(other, point)) < _squared(_minus(nearest, point)):
+        if squared(minus(other, point)) < squared(minus(nearest, point)):
             nearest = other
     return nearest
 
 
 @njit(cache=True, nogil=True)
 def _on_edge(point: Point, start: Point, end: Point) -> Point:
-    edge = _minus(end, start)
-    share = _dot(_minus(point, start), edge) / max(_squared(edge), 1e-300)
-    return _along(start, edge, min(max(share, 0.0), 1.0))
-
-
-# Tuples stay in registers, where small arrays would each be allocated.
-@njit(cache=True, nogil=True)
-def _point(row: Floats) -> Point:
-    return row[0], row[1], row[2]
-
-
-@njit(cache=True, nogil=True)
-def _along(start: Point, step: Point, share: float) -> Point:
-    return start[0] + share * step[0], start[1] + share * step[1], start[2] + share * step[2]
-
-
-@njit(cache=True, nogil=True)
-def _minus(a: Point, b: Point) -> Point:
-    return _along(a, b, -1.0)
-
-
-@njit(cache=True, nogil=True)
-def _dot(a: Point, b: Point) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
-@njit(cache=True, nogil=True)
-def _squared(a: Point) -> float:
-    return _dot(a, a)
+    edge = minus(end, start)
+    share = dot(minus(point, start), edge) / max(squared(edge), 1e-300)
+    return along(start, edge, min(max(share, 0.0), 1.0))
