@@ -1,6 +1,6 @@
 """A mesh as points spread evenly over its surface, which turn with the mesh."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
@@ -29,6 +29,7 @@ class Cloud:
     surface: Surface
     points: Floats
     normals: Floats
+    _symmetries: dict[bytes, float] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, mesh: Mesh) -> Self:
@@ -44,13 +45,18 @@ class Cloud:
     def symmetry(self, axis: Floats) -> float:
         """From 0 to 1: how much of the surface meets itself when mirrored along a unit axis."""
         mirror = np.eye(3) - 2 * np.outer(axis, axis)
+        if (key := mirror.tobytes()) not in self._symmetries:
+            self._symmetries[key] = self._agreement(mirror)
+        return self._symmetries[key]
+
+    def _agreement(self, mirror: Floats) -> float:
         points = self.points[:_MIRRORED_POINTS] @ mirror
         normals = self.normals[:_MIRRORED_POINTS] @ mirror
         distances, nearest = self._tree.query(points, k=3, distance_upper_bound=_MIRROR_REACH)
         found, nearest = np.isfinite(distances), nearest % len(self.points)
         heights = np.einsum("nki,ni->nk", self.points[nearest] - points[:, None], normals)
-        parallel = np.einsum("nki,ni->nk", self.normals[nearest], normals) ** 8
-        agreement = found * parallel * np.exp(-((heights / _MIRROR_TOLERANCE) ** 2))
+        parallel = np.abs(np.einsum("nki,ni->nk", self.normals[nearest], normals)) ** 8
+        agreement = found * parallel * np.exp(-np.minimum((heights / _MIRROR_TOLERANCE) ** 2, 50))
         return float(agreement.max(axis=1).mean())
 
     @cached_property

@@ -21,14 +21,25 @@ def natural_frame(cloud: Cloud) -> Floats:
     """A rotation (3, 3) whose rows are the model's own axes, in no particular order or sense."""
     principal = np.linalg.eigh(cloud.surface.covariance).eigenvectors.T
     frames = [_best_spin(cloud, axis) for axis in (*principal, *_common_normals(cloud))]
-    merits = [_merit(cloud, frame) for frame in frames]
-    own = np.eye(3)
-    return own if _merit(cloud, own) + _FILE_BONUS >= max(merits) else frames[np.argmax(merits)]
+    best: Floats = np.eye(3)
+    highest = _merit(cloud, best) + _FILE_BONUS
+    for frame in frames:
+        if (merit := _merit(cloud, frame, to_beat=highest)) > highest:
+            best, highest = frame, merit
+    return best
 
 
-def _merit(cloud: Cloud, frame: Floats) -> float:
-    symmetries = [cloud.symmetry(axis) for axis in frame]
-    return float(_squareness(cloud, frame)) + (max(symmetries) + sum(symmetries)) / 2
+def _merit(cloud: Cloud, frame: Floats, to_beat: float = -np.inf) -> float:
+    """Symmetry is slow to measure, so each counts as perfect until the frame needs it measured."""
+    squareness, symmetries = float(_squareness(cloud, frame)), [1.0, 1.0, 1.0]
+
+    def at_most() -> float:
+        return squareness + (max(symmetries) + sum(symmetries)) / 2
+
+    for number, axis in enumerate(frame):
+        if at_most() > to_beat:
+            symmetries[number] = cloud.symmetry(axis)
+    return at_most()
 
 
 def _common_normals(cloud: Cloud, count: int = 3) -> list[Floats]:

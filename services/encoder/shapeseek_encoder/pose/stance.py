@@ -39,10 +39,11 @@ def likely_poses(mesh: Mesh) -> tuple[Floats, Floats]:
 def _stand(cloud: Cloud, frame: Floats, axis: int, sign: int) -> Floats:
     up = sign * frame[axis]
     level = np.delete(frame, axis, axis=0)
-    along = level[(cloud.points @ level.T).std(axis=0).argmax()]
+    along = level[(level @ cloud.points.T).std(axis=1).argmax()]
     # Which end points right is settled by where the weight lies, so that it turns with the model.
     ahead = np.cross(along, up)
-    if np.sum((cloud.points @ along) ** 3 + (cloud.points @ ahead) ** 3) < 0:
+    offsets = np.concatenate([cloud.points @ along, cloud.points @ ahead])
+    if offsets**2 @ offsets < 0:
         along, ahead = -along, -ahead
     return np.array([along, up, ahead])
 
