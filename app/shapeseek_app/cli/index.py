@@ -100,7 +100,7 @@ def print_report(report: IndexReport, *, prune: bool = False) -> None:
             f"Kept {counted(len(report.vanished), 'vanished file')}, such as {report.vanished[0]}"
         )
         if prune:
-            say(f"{gone}: a folder with no models at all may be an unplugged drive.")
+            say(f"{gone}: its folder may be on an unplugged drive.")
         else:
             say(f"{gone}; --prune removes such entries.")
 

@@ -172,7 +172,7 @@ class Library:
         Args:
             view_sets: Also take each subfolder of images as one object.
             tags: Given to every model.
-            prune: Remove the entries whose files are gone, unless the folder is missing or empty.
+            prune: Remove the entries whose files are gone, unless their drive may be unplugged.
             retry: Try the files that failed before, though they have not changed.
             root: The name that the library knows the folder by, to say where a root has moved.
             seed: For a preset that fits its vocabulary on the first batch.

@@ -10,7 +10,7 @@ from shapeseek.client.indexing.inventory import Indexed, Inventory, Place, plain
 from shapeseek.client.indexing.options import IndexOptions
 from shapeseek.client.indexing.roots import Root, Roots
 from shapeseek.client.indexing.scanning import Found, Scan, is_single_view_set, scan
-from shapeseek.client.indexing.stamps import Stamp, stamp_of
+from shapeseek.client.indexing.stamps import Stamp, device_in, file_id, stamp_of
 from shapeseek.client.reports import Problem
 from shapeseek.disk import is_clutter, is_folder, reading
 from shapeseek.errors import InvalidInputError
@@ -38,7 +38,7 @@ class Plan:
 
     Attributes:
         vanished: Indexed files that are not where they were, unless a task finds them again.
-        held: Those of them that must not be pruned, since their whole folder is empty.
+        held: Those of them that must not be pruned, since their drive may be unplugged.
         faults: Files and folders that could not be looked into.
         failed: Paths that are not there, and files that failed before and have not changed.
         forgotten: The names of recorded failures whose files are gone.
@@ -160,6 +160,8 @@ class _Planner:
             return self._inventory.places_within(root.name, root.place(path).path)
 
         out_of_sight = {place for faulty in contents.faults for place in known_within(faulty)}
+        files = self._inventory.files_within(root.name, root.place(path).path)
+        plugged_in = {device_in(file.source.file_id) for file in files if file.place in self._seen}
         for place in known_within(path):
             if place in self._seen or place in out_of_sight:
                 continue
@@ -167,8 +169,17 @@ class _Planner:
                 self.plan.forgotten.append(self._inventory.failures[place].name)
             elif not _was_passed_over(root, file, self._options):
                 self.plan.vanished[place] = file
-                if not contents.found:
+                if not contents.found or _is_unplugged(root, file, plugged_in):
                     self.plan.held.add(place)
+
+
+def _is_unplugged(root: Root, file: Indexed, plugged_in: set[str]) -> bool:
+    """Say whether a file has gone with its whole drive, and left a folder of another drive."""
+    device = device_in(file.source.file_id)
+    if not device or device in plugged_in:
+        return False
+    left = next(filter(is_folder, (root.location / file.source.path).parents))
+    return device_in(file_id(left, "")) != device
 
 
 def _was_passed_over(root: Root, file: Indexed, options: IndexOptions) -> bool:

@@ -39,3 +39,8 @@ def file_id(path: Path, member: str) -> str:
     with reading(path.name):
         status = path.stat()
     return f"{status.st_dev}:{status.st_ino}:{member}" if status.st_ino else ""
+
+
+def device_in(file_id: str) -> str:
+    """Give the drive that a file was on, as the system numbered it then."""
+    return file_id.partition(":")[0]

@@ -107,6 +107,32 @@ def test_an_unplugged_drive_never_empties_the_library(library, models, tmp_path)
     assert library.info().models == 1
 
 
+@pytest.mark.parametrize("leaves_mount_point", [True, False])
+def test_a_drive_unplugged_from_inside_a_root_is_not_pruned(
+    library, models, monkeypatch, leaves_mount_point
+):
+    library.add(write_files(models, {"a.stl": "a", "emptied/b.stl": "b"}))
+    with monkeypatch.context() as mounted:
+        mounted.setattr("shapeseek.client.indexing.sending.file_id", lambda *_: "987654:1:")
+        library.add(write_files(models, {"drive/deep/c.stl": "c"}))
+    shutil.rmtree(models / ("drive/deep" if leaves_mount_point else "drive"))
+    (models / "emptied/b.stl").unlink()
+
+    assert outcomes(library.add(models, prune=True)) == {
+        "unchanged": ["a.stl"],
+        "removed": ["emptied/b.stl"],
+        "vanished": ["drive/deep/c.stl"],
+    }
+
+
+def test_a_drive_that_has_another_number_now_is_pruned(library, models, monkeypatch):
+    with monkeypatch.context() as before:
+        before.setattr("shapeseek.client.indexing.sending.file_id", lambda *_: "987654:1:")
+        library.add(write_files(models, {"a.stl": "a", "sub/b.stl": "b"}))
+    (models / "sub/b.stl").unlink()
+    assert library.add(models, prune=True).removed == ("sub/b.stl",)
+
+
 def test_entries_behind_a_dangling_link_are_not_pruned(library, models, tmp_path):
     write_files(tmp_path, {"models/a.stl": "a", "drive/b.stl": "b"})
     (models / "disk v1.2").symlink_to(tmp_path / "drive")
