@@ -15,6 +15,7 @@ def run(bench: Bench) -> None:
     heading(
         "Indexing one binary STL in classic, through Python",
         *("Triangles", "File MB", "Seconds", "Peak MB of server and worker", "Client's added MB"),
+        "Peak MB with the client's",
     )
     with bench.scratch() as scratch, served(scratch / "library", "classic") as library:
         path = scratch / "models/ring.stl"
@@ -32,9 +33,11 @@ def run(bench: Bench) -> None:
             with (
                 PeakMemory(server_of(scratch / "library")) as server,
                 PeakMemory(psutil.Process(), alone=True) as client,
+                PeakMemory(psutil.Process()) as both,
             ):
                 elapsed = seconds(index)
-            row(triangles, size / 1e6, elapsed, server.peak, client.peak - client.first)
+            peaks = (server.peak, client.peak - client.first, both.peak - client.first)
+            row(triangles, size / 1e6, elapsed, *peaks)
 
 
 def knobbly_ring(triangles: int) -> bytes:

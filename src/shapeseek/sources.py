@@ -85,7 +85,8 @@ def _mesh(
         asked_for.add(side_file)
         return read_side_file(side_file)
 
-    model = library_pb2.Model(mesh=library_pb2.File(name=wire_name(name), data=data))
+    model = library_pb2.Model(mesh=library_pb2.File(name=wire_name(name)))
+    model.mesh.data = data  # through the constructors it would be copied three times
     for side_file, content in collect_attachments(name, data, read).items():
         model.attachments.add(name=side_file, data=content)
     return model, sorted(asked_for)

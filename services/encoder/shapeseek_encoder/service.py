@@ -21,7 +21,7 @@ from shapeseek_encoder.channels import Channels
 from shapeseek_encoder.queries import QueryEncoder
 from shapeseek_encoder.semantic.weights import ensure_weights
 from shapeseek_encoder.vocabularies import make_vocabulary
-from shapeseek_encoder.workers import Workers
+from shapeseek_encoder.workers import Parcel, Workers
 
 _FITTING_SECONDS = 3600
 _DOWNLOAD_SECONDS = 24 * 3600
@@ -54,8 +54,8 @@ class EncoderService(encoder_pb2_grpc.EncoderServiceServicer):
     def EncodeModelChunks(
         self, requests: Iterator[messages.EncodeModelChunksRequest], context: grpc.ServicerContext
     ) -> messages.EncodeModelChunksResponse:
-        request = join_message(requests, messages.EncodeModelRequest)
-        return messages.EncodeModelChunksResponse(result=self._encode_model(request))
+        result = self._encode_model(join_message(requests, messages.EncodeModelRequest))
+        return messages.EncodeModelChunksResponse(result=result)
 
     def MakeVocabulary(
         self, requests: Iterator[messages.MakeVocabularyRequest], context: grpc.ServicerContext
@@ -105,15 +105,15 @@ class EncoderService(encoder_pb2_grpc.EncoderServiceServicer):
         vocabulary = self._vocabulary(request.vocabulary)
         artifact = self._artifacts[vocabulary]
         self._await_weights(self._channels[vocabulary].preset)
-        if request.as_query:
+        is_query, parcel = request.as_query, Parcel(request)
+        del request  # so that the service does not hold a large file while a worker reads it
+        if is_query:
             # Somebody is waiting for this one, so SigLIP gets every core.
             with stage("encoder.model_query"):
-                response = self._interactive.run(
-                    jobs.encode_model, artifact, request, self._threads
-                )
+                response = self._interactive.run(jobs.encode_model, artifact, parcel, self._threads)
         else:
             with stage("encoder.model"):
-                response = self._bulk.run(jobs.encode_model, artifact, request)
+                response = self._bulk.run(jobs.encode_model, artifact, parcel)
         response.vocabulary = vocabulary
         return response
 

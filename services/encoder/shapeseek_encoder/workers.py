@@ -114,6 +114,16 @@ class Workers:
                         worker.stop()
 
 
+class Parcel:
+    """A large argument for `Workers.run`, which this process lets go of once it is sent."""
+
+    def __init__(self, contents: object) -> None:
+        self._contents = [contents]
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        return self._contents.pop().__reduce__()
+
+
 class _Worker:
     """One process, and the watch on its time and memory."""
 

@@ -49,7 +49,7 @@ class Sender:
         """Add a model. An error that is about the model alone is returned, any other raised."""
         source = library_pb2.Source(**task.place._asdict())
         try:
-            return self._add(task, self.read(task, source), source)
+            return self._add(task, source)
         except ShapeseekError as error:
             if not isinstance(error, InvalidInputError) and error.status != "INTERNAL":
                 raise
@@ -69,15 +69,18 @@ class Sender:
                 return model
         raise UnreadableError(f"{path.name} kept changing while it was read")
 
-    def _add(self, task: Task, model: library_pb2.Model, source: library_pb2.Source) -> Sent:
-        digest = digest_of(model)
+    def _add(self, task: Task, source: library_pb2.Source) -> Sent:
+        whole = indexer_pb2.AddModelRequest()
+        whole.model.CopyFrom(self.read(task, source))  # unnamed, so that one copy of it stays
+        digest = digest_of(whole.model)
         before = self.moves.claim(task, digest, source.file_id)
         # A file that has only changed roots need not give way to its own name.
         name = before.name if before and before.name == plain_name(task.place) else task.name
         request = indexer_pb2.AddModelRequest(
             name=name, source=source, tags=self.tags, moved_from=before.name if before else ""
         )
-        added = self._add_by_digest(request, digest) or self._add_whole(request, model)
+        whole.MergeFrom(request)
+        added = self._add_by_digest(request, digest) or self._call(whole)
         return Sent(name, "moved" if before else added.change, added.warnings)
 
     def _add_by_digest(self, request: indexer_pb2.AddModelRequest, digest: str) -> Added | None:
@@ -87,11 +90,6 @@ class Sender:
             with suppress(NotFoundError):
                 return self._call(request)
         return None
-
-    def _add_whole(self, request: indexer_pb2.AddModelRequest, model: library_pb2.Model) -> Added:
-        request.ClearField("digest")
-        request.model.CopyFrom(model)
-        return self._call(request)
 
     def _call(self, request: indexer_pb2.AddModelRequest) -> Added:
         for pause in _BUSY_PAUSES:
