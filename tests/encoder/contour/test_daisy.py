@@ -5,7 +5,7 @@ from scipy import ndimage
 from skimage.feature import daisy
 
 from shapeseek.arrays import unit_rows
-from shapeseek_encoder.contour.daisy import orientation_maps, sample_daisy
+from shapeseek_encoder.contour.daisy import orientation_maps, sample_daisy, variant_maps
 
 
 def scribble():
@@ -52,3 +52,11 @@ def test_orientation_maps_follow_equation_1(signed):
     expected = maps.reshape(40, 4, 40, 4, 6).sum(axis=(1, 3)).swapaxes(1, 2)
     found = orientation_maps(scribble(), bins=6, signed=signed, cell=4)
     np.testing.assert_allclose(found, expected, rtol=0.01, atol=1e-4)
+
+
+@pytest.mark.parametrize(("signed", "bins"), [(True, 8), (False, 6)])
+def test_variants_have_the_maps_of_the_turned_and_mirrored_drawing(signed, bins):
+    inks = [np.rot90(ink, turn) for turn in range(4) for ink in (scribble(), np.fliplr(scribble()))]
+    expected = [orientation_maps(ink.copy(), bins=bins, signed=signed, cell=4) for ink in inks]
+    found = variant_maps(expected[0], signed=signed, turns=4, mirror=True)
+    np.testing.assert_allclose(found, expected, atol=1e-5)

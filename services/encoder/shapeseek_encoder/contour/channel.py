@@ -7,7 +7,9 @@ import numpy as np
 from shapeseek.arrays import Arrays, Floats, unit_rows
 from shapeseek.features import ViewVectors
 from shapeseek.parameters.contour import ContourParameters
-from shapeseek_encoder.contour.coding import encode_drawings
+from shapeseek_encoder.contour.coding import Coder
+from shapeseek_encoder.contour.daisy import variant_maps
+from shapeseek_encoder.contour.descriptors import drawing_maps
 from shapeseek_encoder.contour.views import view_cameras
 from shapeseek_encoder.distinct import distinct_views, key_means, key_views
 from shapeseek_encoder.rendering.lines import draw_lines
@@ -21,6 +23,7 @@ class ContourEncoder:
     def __init__(self, parameters: ContourParameters, vocabulary: Arrays) -> None:
         self.parameters = parameters
         self._vocabulary = vocabulary
+        self._code = Coder(parameters, vocabulary)
         self._projection = vocabulary["projection"].astype(np.float32)
 
     def encode_mesh(self, mesh: Mesh, pose: Floats | None = None) -> ViewVectors:
@@ -32,21 +35,25 @@ class ContourEncoder:
         """The vectors (V, D) of a prepared mesh seen by cameras (V, 3, 3)."""
         size, crease_angle = self.parameters.size, self.parameters.crease_angle
         drawings = draw_lines(mesh, cameras, size=size, crease_angle=crease_angle)
-        return self._embed(drawings / np.float32(255), self._vocabulary["view_mean"])
+        maps = (drawing_maps(ink / np.float32(255), self.parameters) for ink in drawings)
+        return self._embed(maps, self._vocabulary["view_mean"])
 
     def encode_sketch(self, ink: Floats) -> ViewVectors:
         """A vector for each variant of ink (H, W). Turned variants are shorter, so count less."""
-        strokes = normalise_strokes(ink, size=self.parameters.size, width=1)
-        upright = [strokes, np.fliplr(strokes)] if self.parameters.mirror else [strokes]
-        turns = range(4 if self.parameters.turned_weight else 1)
-        variants = (np.rot90(variant, turn).copy() for turn in turns for variant in upright)
+        parameters = self.parameters
+        variants = variant_maps(
+            drawing_maps(normalise_strokes(ink, size=parameters.size, width=1), parameters),
+            signed=parameters.signed,
+            turns=4 if parameters.turned_weight else 1,
+            mirror=parameters.mirror,
+        )
         vectors = self._embed(variants, self._vocabulary["sketch_mean"])
-        vectors[len(upright) :] *= self.parameters.turned_weight
-        return ViewVectors(vectors, keys=vectors[: len(upright)])
+        upright = 2 if parameters.mirror else 1
+        vectors[upright:] *= parameters.turned_weight
+        return ViewVectors(vectors, keys=vectors[:upright])
 
     def _embed(self, drawings: Iterable[Floats], domain_mean: Floats) -> Floats:
-        codes = encode_drawings(drawings, self.parameters, self._vocabulary)
-        return unit_rows((codes - domain_mean) @ self._projection)
+        return unit_rows((self._code(drawings) - domain_mean) @ self._projection)
 
 
 def summarise_views(vectors: Floats, cameras: Floats, parameters: ContourParameters) -> ViewVectors:

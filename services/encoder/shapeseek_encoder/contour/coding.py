@@ -1,13 +1,14 @@
 """Sum up a drawing's descriptors in one vector: a Fisher vector or a bag of features."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 
 import numpy as np
 from numba import njit
 
 from shapeseek.arrays import Arrays, Floats
 from shapeseek.parameters.contour import ContourParameters
-from shapeseek_encoder.contour.descriptors import describe
+from shapeseek_encoder.contour.descriptors import Shortener, drawing_maps
 
 # A floor keeps denormal numbers, which are very slow, out of the product with the posteriors.
 _LEAST_LOG = np.float32(-30)
@@ -16,15 +17,25 @@ _LEAST_LOG = np.float32(-30)
 def encode_drawings(
     drawings: Iterable[Floats], parameters: ContourParameters, vocabulary: Arrays
 ) -> Floats:
-    """Codes (N, C) of ink images (S, S), square-rooted and of length 1 (Perronnin et al. 2010)."""
-    basis, mean = vocabulary["pca_basis"], vocabulary["pca_mean"]
-    shortened = (describe(ink, parameters, basis)[0] - mean for ink in drawings)
-    if parameters.coding == "fisher":
-        mixture = Mixture(vocabulary["weights"], vocabulary["means"], vocabulary["variances"])
-        codes = np.array([mixture.fisher_vector(each) for each in shortened])
-    else:
-        codes = np.array([bag_of_features(each, vocabulary["centres"]) for each in shortened])
-    return _root_normalise(codes)
+    """Codes (N, C) of ink images (S, S)."""
+    return Coder(parameters, vocabulary)(drawing_maps(ink, parameters) for ink in drawings)
+
+
+class Coder:
+    """Gives codes that are square-rooted and of length 1 (Perronnin et al. 2010)."""
+
+    def __init__(self, parameters: ContourParameters, vocabulary: Arrays) -> None:
+        self._shorten = Shortener(parameters, vocabulary["pca_basis"], vocabulary["pca_mean"])
+        self._sum_up: Callable[[Floats], Floats]
+        if parameters.coding == "fisher":
+            mixture = Mixture(vocabulary["weights"], vocabulary["means"], vocabulary["variances"])
+            self._sum_up = mixture.fisher_vector
+        else:
+            self._sum_up = partial(bag_of_features, centres=vocabulary["centres"])
+
+    def __call__(self, drawings: Iterable[Floats]) -> Floats:
+        """From the `drawing_maps` of N drawings to (N, C)."""
+        return _root_normalise(np.array([self._sum_up(self._shorten(maps)) for maps in drawings]))
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

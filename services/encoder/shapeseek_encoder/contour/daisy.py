@@ -24,6 +24,31 @@ def orientation_maps(ink: Floats, *, bins: int, signed: bool, cell: int) -> Floa
     return _bin_gradients(np.asarray(padded, np.float32), *_directions(bins), signed, cell)
 
 
+def variant_maps(maps: Floats, *, signed: bool, turns: int, mirror: bool) -> Floats:
+    """The maps (V, C, bins, C) of a drawing's variants, which only rearrange its own.
+
+    Each of `turns` quarter turns anticlockwise, from none, is followed by that of the mirror image.
+    """
+    return maps.take(_variant_places(maps.shape, signed, turns, mirror))
+
+
+@cache
+def _variant_places(shape: tuple[int, ...], signed: bool, turns: int, mirror: bool) -> Integers:
+    bins = shape[1]
+    quarter, rest = divmod(bins, 4 if signed else 2)
+    if rest and (turns > 1 or mirror):
+        raise ValueError(f"a quarter turn is not a whole number of {bins} bins")
+    own = np.arange(np.prod(shape)).reshape(shape)
+    upright = [own, own[:, (2 * quarter - np.arange(bins)) % bins, ::-1]] if mirror else [own]
+    return np.array(
+        [
+            np.roll(np.rot90(variant, turn, axes=(0, 2)), -turn * quarter, axis=1)
+            for turn in range(turns)
+            for variant in upright
+        ]
+    )
+
+
 def sample_daisy(maps: Floats, along: range, *, radius: float, rings: int, points: int) -> Floats:
     """Equations 2 to 5, before normalising: a column of ((QT + 1) × bins, G) for each grid point.
 

@@ -20,35 +20,58 @@ _ENOUGH_VARIANCE = 0.85
 _MATCHES_FOUND = 0.95
 
 
-def describe(
-    ink: Floats, parameters: ContourParameters, basis: Floats | None = None
-) -> tuple[Floats, Booleans]:
-    """The descriptors of the grid points near ink, and which of all the points (G,) those are.
-
-    They are (N, S·H + 2), ending in y and x, or (N, L) if shortened by a `basis` (S·H + 2, L).
-    """
+def drawing_maps(ink: Floats, parameters: ContourParameters) -> Floats:
+    """The orientation maps (C, H, C) that the descriptors of ink (S, S) are sampled from."""
     maps = orientation_maps(
         ink, bins=parameters.bins, signed=parameters.signed, cell=parameters.cell
     )
     if parameters.saturation:
         maps /= maps.sum(axis=1, keepdims=True) + np.float32(parameters.saturation)
-    step = parameters.step // parameters.cell
-    along = range(step // 2, len(maps), step)
+    return maps
+
+
+def describe(ink: Floats, parameters: ContourParameters) -> tuple[Floats, Booleans]:
+    """The descriptors of the grid points near ink, and which of all the points (G,) those are.
+
+    They are (N, S·H + 2), ending in y and x.
+    """
+    maps = drawing_maps(ink, parameters)
+    daisies, inked = _on_grid(maps, parameters)
+    return np.hstack([daisies, _positions(_grid(len(maps), parameters))])[inked], inked
+
+
+class Shortener:
+    """Describes a drawing as `describe` does, in the L dimensions of a PCA."""
+
+    def __init__(self, parameters: ContourParameters, basis: Floats, mean: Floats) -> None:
+        self._parameters = parameters
+        self._basis = basis[:-2]
+        along = _grid(parameters.size // parameters.cell, parameters)
+        self._offsets = _positions(along) @ basis[-2:] - mean
+
+    def __call__(self, maps: Floats) -> Floats:
+        """From `drawing_maps` to (N, L)."""
+        daisies, inked = _on_grid(maps, self._parameters)
+        span = slice(inked.argmax(), len(inked) - inked[::-1].argmax())  # spares the blank rows
+        shortened = daisies[span] @ self._basis
+        shortened += self._offsets[span]
+        return shortened.compress(inked[span], axis=0)
+
+
+def _on_grid(maps: Floats, parameters: ContourParameters) -> tuple[Floats, Booleans]:
     daisies = sample_daisy(
         maps,
-        along,
+        _grid(len(maps), parameters),
         radius=parameters.radius / parameters.cell,
         rings=parameters.rings,
         points=parameters.points,
     )
-    inked = _normalise(daisies, parameters.square_root)
-    if basis is None:
-        return np.hstack([daisies.T, _positions(along)])[inked], inked
-    span = slice(inked.argmax(), len(inked) - inked[::-1].argmax())  # spares the blank rows
-    shortened = daisies.T[span] @ basis[:-2]
-    if parameters.position_weight:
-        shortened += _positions(along)[span] @ basis[-2:]
-    return shortened.compress(inked[span], axis=0), inked
+    return daisies.T, _normalise(daisies, parameters.square_root)
+
+
+def _grid(cells: int, parameters: ContourParameters) -> range:
+    step = parameters.step // parameters.cell
+    return range(step // 2, cells, step)
 
 
 @cache
