@@ -97,6 +97,14 @@ FORMS = {
     "whole sheet on grey cloth": lambda: photographed(on_desk(drawn((150,) * 3), (170,) * 3)),
     "photo of a blackboard": lambda: photographed(drawn(WHITE, (50, 70, 60))),
     "large photo": lambda: photographed(drawn(), scale=3),
+    "large photo on pine": lambda: photographed(
+        on_desk(drawn((150,) * 3), (220, 170, 110)), scale=2.5
+    ),
+    "large photo on grey cloth": lambda: photographed(
+        on_desk(drawn((150,) * 3), (170,) * 3), scale=2.5
+    ),
+    "large photo of a blackboard": lambda: photographed(drawn(WHITE, (50, 70, 60)), scale=2.5),
+    "large canvas": lambda: saved(cv2.resize(on_clear_canvas(BLACK), None, fx=5, fy=5)),
     "SVG": svg,
     "white SVG": lambda: svg("white"),
     "SVG in millimetres": lambda: svg(size='width="120mm" height="100mm" viewBox="0 0 480 400"'),

@@ -1,6 +1,7 @@
 """Decodes pictures upright and in 8 bits, whatever their format, depth and colour model."""
 
 import io
+import math
 from functools import cache
 
 import numpy as np
@@ -29,6 +30,8 @@ def decode_image(name: str, data: bytes) -> Image.Image:
         image = _open(data)
         check_limit(name, image.width * image.height, MAX_PIXELS, "pixels")
         image = _decoded(image, _LONGEST_SIDE)
+        if (factor := math.ceil(max(image.size) / _LONGEST_SIDE)) > 1:
+            image = image.reduce(factor)  # by a whole factor, which takes half the time
         ImageOps.exif_transpose(image, in_place=True)
         return image
 
@@ -66,7 +69,9 @@ def texture_pixels(texture: Image.Image) -> Pixels | None:
     if texture.format not in (*_FORMATS, "TGA") or texture.width * texture.height > MAX_PIXELS:
         return None
     try:
-        return np.asarray(_decoded(texture, _TEXTURE_SIDE).convert("RGB"))
+        image = _decoded(texture, _TEXTURE_SIDE)
+        image.thumbnail((_TEXTURE_SIDE, _TEXTURE_SIDE), Image.Resampling.BOX)
+        return np.asarray(image.convert("RGB"))
     except (OSError, ValueError, SyntaxError):
         return None
 
@@ -102,7 +107,6 @@ def _decoded(image: Image.Image, longest_side: int) -> Image.Image:
         image = image.point((palette[::3] + [0] * 256)[:256], "L")  # far faster than convert
     elif image.mode != mode:
         image = image.convert(mode)
-    image.thumbnail((longest_side, longest_side), Image.Resampling.BOX)
     return image
 
 

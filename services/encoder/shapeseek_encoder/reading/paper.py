@@ -3,6 +3,8 @@
 Pictures are uint8, (H, W) or (H, W, 3). Contrasts are (H, W), in grey levels.
 """
 
+from functools import reduce
+
 import cv2
 import numpy as np
 from cv2.typing import MatLike
@@ -11,6 +13,7 @@ from shapeseek.arrays import Booleans
 
 SMALLEST_SIDE = 8
 _PHOTO_SIDE = 1200
+_GLANCE_SIDE = 320  # enough to tell chalk from pencil
 _DIM = 64  # darker parts of a photo are mostly noise, and are not brightened further
 
 
@@ -45,6 +48,8 @@ def border(pixels: MatLike) -> MatLike:
 def _is_light_on_dark(pixels: MatLike) -> bool:
     """Strokes stand out from the median around them, and are thin, unlike a sheet's corners."""
     grey = pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    step = max(1, max(grey.shape) // _GLANCE_SIDE)
+    grey = grey[::step, ::step].copy()  # not averaged, which would fade thin strokes
     median = cv2.medianBlur(grey, max(grey.shape) // 10 * 2 + 3)
     light = cv2.subtract(grey, np.maximum(median, 255 - _closed(255 - grey)))
     dark = cv2.subtract(np.minimum(median, _closed(grey)), grey)
@@ -62,7 +67,8 @@ def _closed(pixels: MatLike) -> MatLike:
 
 def _shortfall(darker: MatLike, lighter: MatLike) -> MatLike:
     """Return 255 × (1 − darker / lighter), which a shadow does not change."""
-    return strongest_channel(cv2.divide(lighter - darker, np.maximum(lighter, _DIM), scale=255))
+    divisor = np.maximum(lighter, np.full_like(lighter, _DIM))  # far faster than with a number
+    return strongest_channel(cv2.divide(lighter - darker, divisor, scale=255))
 
 
 def _sheet(paper: MatLike) -> Booleans:
@@ -70,9 +76,10 @@ def _sheet(paper: MatLike) -> Booleans:
     colours = paper[::8, ::8].reshape(-1, paper.shape[2])
     lightest = colours[np.argsort(colours.min(axis=1))[len(colours) * 19 // 20]]
     shares = [
-        paper[..., channel] / np.float32(max(level, 1)) for channel, level in enumerate(lightest)
+        plane / np.float32(max(level, 1))
+        for plane, level in zip(cv2.split(paper), lightest, strict=True)
     ]
-    most, least = np.max(shares, axis=0), np.min(shares, axis=0)
+    most, least = reduce(np.maximum, shares), reduce(np.minimum, shares)
     sheet = ((most > 0.35) & (least > 0.7 * most)).astype(np.uint8)
     return cv2.erode(sheet, np.ones((7, 7), np.uint8)) > 0
 
@@ -81,17 +88,23 @@ def _rough_surround(depth: MatLike) -> Booleans:
     """Find a desk by its texture: it is marked all over, and unlike hatching it meets the edge."""
     window = max(depth.shape) // 40 * 2 + 3
     usual = cv2.medianBlur(depth, window)
-    is_rough = (usual > 1.5 * np.percentile(usual[::8, ::8], 15) + 4).astype(np.uint8)
-    _, regions = cv2.connectedComponents(cv2.dilate(is_rough, np.ones((window, window), np.uint8)))
-    return np.isin(regions, border(regions)) & (regions > 0)
+    is_rough = (usual > int(1.5 * np.percentile(usual[::8, ::8], 15) + 4)).view(np.uint8)
+    joined = cv2.dilate(is_rough, np.ones((window, window), np.uint8))
+    count, regions = cv2.connectedComponents(joined)
+    meets_edge = np.bincount(border(regions), minlength=count) > 0
+    meets_edge[0] = False
+    return meets_edge.take(np.asarray(regions, np.int32))
 
 
 def _without_grain(contrast: MatLike, sample: MatLike) -> MatLike:
     """Keep the marks that stand clear of the paper's grain somewhere, and are more than a speck."""
     lower, middle = np.percentile(sample[::7], [16, 50])
     grain = max(middle - lower, 1.0)
-    _, marks = cv2.connectedComponents((contrast > middle + 4 * grain).astype(np.uint8))
-    clear_pixels = np.bincount(marks[contrast > middle + 8 * grain], minlength=marks.max() + 1)
+    is_marked = contrast > int(middle + 4 * grain)
+    count, marks = cv2.connectedComponents(is_marked.view(np.uint8))
+    marks, levels = marks[is_marked], contrast[is_marked]
+    clear_pixels = np.bincount(marks[levels > middle + 8 * grain], minlength=count)
     is_stroke = clear_pixels >= max(contrast.shape) // 100 + 1
-    is_stroke[0] = False
-    return np.where(is_stroke[marks], contrast - round(middle), 0)
+    strokes = np.zeros_like(contrast)
+    strokes[is_marked] = is_stroke[marks] * (levels - round(middle))
+    return strokes
