@@ -19,7 +19,7 @@ from functools import cache
 import numpy as np
 from numba import njit
 
-from shapeseek.arrays import Arrays, Floats, Integers, unit_rows
+from shapeseek.arrays import Arrays, Floats, Integers
 from shapeseek.features import Words
 from shapeseek.parameters.words import Merging
 from shapeseek.tfidf import tf_idf, word_counts
@@ -27,6 +27,7 @@ from shapeseek.tfidf import tf_idf, word_counts
 _FALSE_MATCH_FACTOR = 30  # Zheng et al.'s c
 _LEAST_SECOND_TERM = 0.01
 _NODE_SIZE = 1024
+_GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)  # in 64 bits, for Fibonacci hashing
 _CODEBOOKS = {"bayes": (1, 1), "sum": (1, 1), "first": (1, 0), "second": (0, 1)}
 
 
@@ -50,11 +51,10 @@ class WeighedWords:
 
 def weigh(words: Words, vocabulary: Arrays) -> WeighedWords:
     histograms = word_counts(words.pairs, words.counts, vocabulary["idf"].shape[1])
-    weights = unit_rows(tf_idf(histograms, vocabulary).ravel()).astype(np.float32).reshape(2, -1)
-    shares = (weights / np.maximum(histograms, 1))[[0, 1], words.pairs] * words.counts[:, None]
+    weights = tf_idf(histograms, vocabulary).astype(np.float32)
     pairs, counts = words.pairs.astype(np.uint16), words.counts.astype(np.uint32)
-    node, energies = _fold(weights.ravel()), (weights**2).sum(axis=1)
-    return WeighedWords(node, pairs, counts, shares.astype(np.float32), energies)
+    node, shares, energies = _share_out(pairs, counts, histograms, weights, _signs(weights.size))
+    return WeighedWords(node, pairs, counts, shares, energies)
 
 
 def vote(
@@ -67,16 +67,18 @@ def vote(
     size = vocabulary["idf"].shape[1]
     weights = [np.bincount(query.pairs[:, book], query.shares[:, book], size) for book in (0, 1)]
     offers = np.array(weights, np.float32) * used[:, None]
-    pairs = np.concatenate([model.pairs for model in models])
-    counts = np.concatenate([model.counts for model in models])
-    rows, overlap = _hit_lists(query.pairs, pairs, counts, size)
-    excess = np.zeros((1 + len(query.pairs), 2), np.float32)
+    table, asked = _hash_table(query.pairs), np.vstack([np.zeros((1, 2), np.float32), query.shares])
+    in_either, in_both = np.zeros((2, size)), np.zeros(len(asked))
+    twice = np.zeros((len(models), len(asked)), np.float32)
+    votes = np.array([
+        _count_votes(m.pairs, m.counts, m.shares, offers, table, asked, in_either, in_both, own)
+        for m, own in zip(models, twice, strict=True)
+    ])  # fmt: skip
     if merging == "bayes":
+        union = in_either[[0, 1], query.pairs].sum(axis=1) - in_both[1:]
+        overlap = in_both[1:] / np.maximum(union, 1)
         trust = match_probability(overlap, vocabulary["second_term"], models=len(models))
-        excess[1:] = query.shares * (1 - trust)[:, None]
-    shares = np.concatenate([model.shares for model in models])
-    starts = np.cumsum([0] + [len(model.pairs) for model in models])
-    votes = _count_votes(offers, excess, pairs, rows, shares, starts)
+        votes -= twice[:, 1:] @ (1 - trust).astype(np.float32)
     energies = np.array([model.energies for model in models]) @ used
     return votes / np.maximum(np.sqrt(energies * (query.energies @ used)), 1e-12)
 
@@ -87,65 +89,77 @@ def match_probability(overlap: Floats, second_term: Floats, *, models: int) -> F
     return 1 / (1 + overlap / true_overlap * np.log(models * _FALSE_MATCH_FACTOR))
 
 
-def _fold(weights: Floats) -> Floats:
-    """Shorten a vector by a count sketch (Charikar et al. 2002), which roughly keeps cosines."""
-    places, signs = _sketch(len(weights))
-    return unit_rows(np.bincount(places, weights * signs, _NODE_SIZE).astype(np.float32))
-
-
 @cache
-def _sketch(size: int) -> tuple[Integers, Floats]:
-    return np.arange(size) % _NODE_SIZE, np.random.default_rng(0).choice([-1.0, 1.0], size)
+def _signs(size: int) -> Floats:
+    return np.random.default_rng(0).choice([-1.0, 1.0], size).astype(np.float32)
 
 
-@njit(cache=True, nogil=True)
-def _hit_lists(
-    asked: Integers, pairs: Integers, counts: Integers, size: int
-) -> tuple[Integers, Floats]:
-    """Give the row in `asked` (Q, 2) of each of `pairs`, from 1 or else 0, and each row's r."""
-    # The query's words are numbered anew, from 1, so that its table of pairs fits in the cache.
-    first, second = _numbered(asked[:, 0], size), _numbered(asked[:, 1], size)
-    table = np.zeros((first.max() + 1, second.max() + 1), np.uint32)
-    for row in range(len(asked)):
-        table[first[asked[row, 0]], second[asked[row, 1]]] = row + 1
-    rows = np.empty(len(pairs), np.uint32)
-    in_first, in_second, in_both = np.zeros(size), np.zeros(size), np.zeros(len(asked) + 1)
+# Each loop below takes microseconds, and keeps the GIL rather than wait for it again.
+@njit(cache=True, fastmath=True)
+def _share_out(
+    pairs: Integers, counts: Integers, histograms: Floats, weights: Floats, signs: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Give the node, the shares and the energies of `weights` (2, K), brought to length 1."""
+    energies = np.array([np.square(weights[0]).sum(), np.square(weights[1]).sum()])
+    total = max(energies.sum(), np.float32(1e-24))
+    each = weights / np.sqrt(total) / np.maximum(histograms, np.float32(1))
+    shares = np.empty((len(pairs), 2), np.float32)
     for pair in range(len(pairs)):
-        a, b = pairs[pair, 0], pairs[pair, 1]
-        rows[pair] = table[first[a], second[b]]
-        in_first[a] += counts[pair]
-        in_second[b] += counts[pair]
-        in_both[rows[pair]] += counts[pair]
-    in_either = in_first[asked[:, 0]] + in_second[asked[:, 1]] - in_both[1:]
-    return rows, in_both[1:] / np.maximum(in_either, 1)
+        for book in range(2):
+            shares[pair, book] = each[book, pairs[pair, book]] * np.float32(counts[pair])
+    # A count sketch (Charikar et al. 2002) shortens a vector and roughly keeps cosines.
+    node, signed = np.zeros(_NODE_SIZE, np.float32), weights.ravel() * signs
+    for start in range(0, len(signed), _NODE_SIZE):
+        for place, value in enumerate(signed[start : start + _NODE_SIZE]):
+            node[place] += value
+    node /= max(np.sqrt(np.square(node).sum()), np.float32(1e-12))
+    return node, shares, energies / total
 
 
-@njit(cache=True, nogil=True)
-def _numbered(words: Integers, size: int) -> Integers:
-    numbers, count = np.zeros(size, np.uint16), 0
-    for word in words:
-        if not numbers[word]:
-            count += 1
-            numbers[word] = count
-    return numbers
+@njit(cache=True)
+def _hash_table(pairs: Integers) -> Integers:
+    """Give slots (S, 2), most of them zeros, with each pair's code and its row from 1."""
+    table = np.zeros((1 << int(np.log2(len(pairs) + 1) + 4), 2), np.uint32)
+    for row in range(len(pairs)):
+        slot, code = _find(table, pairs[row, 0], pairs[row, 1])
+        table[slot, 0], table[slot, 1] = code, row + 1
+    return table
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, inline="always")
+def _find(table: Integers, first: int, second: int) -> tuple[np.uint64, np.uint32]:
+    """Give the slot that holds a pair or else an empty one, and the pair's code."""
+    code, last = np.uint32(first << 16 | second), np.uint64(len(table) - 1)
+    slot = np.uint64(code) * _GOLDEN_RATIO >> np.uint64(32) & last
+    while (table[slot, 0] != code) & (table[slot, 1] != 0):
+        slot = slot + np.uint64(1) & last
+    return slot, code
+
+
+@njit(cache=True, fastmath=True)
 def _count_votes(
-    offers: Floats,
-    excess: Floats,
     pairs: Integers,
-    rows: Integers,
+    counts: Integers,
     shares: Floats,
-    starts: Integers,
-) -> Floats:
-    """Add up (N,) the votes of the pairs, of which model n has starts[n] to starts[n + 1]."""
-    votes = np.zeros(len(starts) - 1)
-    for model in range(len(votes)):
-        total = 0.0
-        for pair in range(np.uint64(starts[model]), np.uint64(starts[model + 1])):
-            first = offers[0, pairs[pair, 0]] - excess[rows[pair], 0]
-            second = offers[1, pairs[pair, 1]] - excess[rows[pair], 1]
-            total += first * shares[pair, 0] + second * shares[pair, 1]
-        votes[model] = total
-    return votes
+    offers: Floats,
+    table: Integers,
+    asked: Floats,
+    in_either: Floats,
+    in_both: Floats,
+    twice: Floats,
+) -> float:
+    """Give both lists' votes for one model, and add its features to the lengths of the lists.
+
+    `twice` gets the votes of each of the query's pairs that the model has too. Like `asked` and
+    `in_both`, it has a first row for all other pairs.
+    """
+    total = 0.0
+    for pair in range(len(pairs)):
+        first, second = pairs[pair, 0], pairs[pair, 1]
+        row = table[_find(table, first, second)[0], 1]
+        in_either[0, first] += counts[pair]
+        in_either[1, second] += counts[pair]
+        in_both[row] += counts[pair]
+        twice[row] = asked[row, 0] * shares[pair, 0] + asked[row, 1] * shares[pair, 1]
+        total += offers[0, first] * shares[pair, 0] + offers[1, second] * shares[pair, 1]
+    return total
