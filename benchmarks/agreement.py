@@ -10,13 +10,16 @@ and with EMR over the reference's best, as many as a search has candidates.
 import argparse
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+import grpc
 import numpy as np
 
 from benchmarks.scale import sample_sketches
 from benchmarks.synthetic import opened
 from deploy.load.servers import one_process
+from shapeseek.arrays import Floats
 from shapeseek.artifacts import Artifacts, current_generation
 from shapeseek.rpc.channels import open_channel
 from shapeseek.v1 import ranker_pb2
@@ -25,79 +28,54 @@ from shapeseek.v1.indexer_pb2_grpc import IndexerServiceStub
 from shapeseek.v1.library_pb2 import File
 from shapeseek.v1.ranker_pb2_grpc import RankerServiceStub
 from shapeseek.vocabulary import Vocabulary
-from shapeseek_indexer.batches import batches
-from shapeseek_ranker.clues import Clue, ClueSource
+from shapeseek_ranker.clues import ClueSource
 from shapeseek_ranker.evidence import gather
 from shapeseek_ranker.fusion import fuse
-from shapeseek_ranker.models import Candidates, ModelSource
+from shapeseek_ranker.models import ModelSource
 from shapeseek_ranker.ranking import Question, rank
 from shapeseek_ranker.settings import SETTINGS, Reranking
 
 _TOP = 10
-_BATCH = 5_000
 _RERANKINGS: dict[Reranking, "ranker_pb2.Reranking.ValueType"] = {
     "none": ranker_pb2.RERANKING_NONE,
     "emr": ranker_pb2.RERANKING_EMR,
 }
 
 
-class Reference:
-    """The second stage over all the models of a library."""
-
-    def __init__(self, models: ModelSource, vocabulary: Vocabulary, contents: list[str]) -> None:
-        self._models, self._vocabulary, self._contents = models, vocabulary, contents
-        self._settings = SETTINGS[vocabulary.preset.name]
-
-    def best(self, clues: Sequence[Clue]) -> list[list[str]]:
-        """Give, for each clue, the contents whose views fit it best."""
-        pieces = [[] for _ in clues]
-        for contents in batches(self._contents, _BATCH):
-            candidates = self._aligned(contents, clues[0])
-            for clue, found in zip(clues, pieces, strict=True):
-                found.append(self._gather(clue, candidates))
-        return [self._best_of(each) for each in pieces]
-
-    def top(self, clue: Clue, contents: Sequence[str], reranking: Reranking) -> set[str]:
-        settings = replace(self._settings, reranking=reranking)
-        candidates = self._aligned(contents, clue)
-        scores = rank(Question(clues=[clue]), candidates, self._vocabulary, settings).scores
-        return {contents[row] for row in np.argsort(-scores)[:_TOP]}
-
-    def _aligned(self, contents: Sequence[str], clue: Clue) -> Candidates:
-        channels = Question(clues=[clue]).channels
-        return self._models.candidates(contents, channels, self._vocabulary, aligned=len(contents))
-
-    def _gather(self, clue: Clue, candidates: Candidates):
-        keep = self._settings.keep
-        return gather(clue, candidates, self._vocabulary, key_scores={}, keep=keep, merging="bayes")
-
-    def _best_of(self, pieces) -> list[str]:
-        evidence = [
-            replace(channel[0], similarities=np.concatenate([e.similarities for e in channel]))
-            for channel in zip(*pieces, strict=True)
-        ]
-        scores = sum(fuse(evidence, self._settings, lean=0).values())
-        return [self._contents[row] for row in np.argsort(-scores)[: self._settings.candidates]]
-
-
-def compare(address: str, contents: list[str], sketches: Sequence[bytes]) -> None:
-    channel = open_channel(address)
+def agreement(
+    channel: grpc.Channel, contents: Sequence[str], sketches: Sequence[bytes]
+) -> dict[Reranking, float]:
+    """Give the share of a server's top 10 that is the reference's over `contents`."""
     indexer, ranker = IndexerServiceStub(channel), RankerServiceStub(channel)
     digest = current_generation(indexer).vocabulary
     vocabulary = Artifacts(indexer, Vocabulary.from_artifact)[digest]
-    source = ClueSource(EncoderServiceStub(channel), indexer, digest, vocabulary.preset)
-    requests = [ranker_pb2.SearchRequest(sketch=File(data=each), top=_TOP) for each in sketches]
-    clues = [source.of_request(request)[0] for request in requests]
-    reference = Reference(ModelSource(indexer), vocabulary, contents)
-    best = reference.best(clues)
-    print(f"`{vocabulary.preset.name}`, {len(contents):,} models, {len(sketches)} sketches")
-    for name, reranking in _RERANKINGS.items():
-        shared = 0
-        for request, clue, candidates in zip(requests, clues, best, strict=True):
-            request.reranking = reranking
+    preset, settings = vocabulary.preset, SETTINGS[vocabulary.preset.name]
+    source = ClueSource(EncoderServiceStub(channel), indexer, digest, preset)
+    candidates_of = partial(
+        ModelSource(indexer).candidates,
+        channels=sorted(preset.channels_for("sketch")),
+        vocabulary=vocabulary,
+        voters=0,
+    )
+    everything, shared = candidates_of(contents), dict.fromkeys(_RERANKINGS, 0)
+    for sketch in sketches:
+        request = ranker_pb2.SearchRequest(sketch=File(data=sketch), top=_TOP)
+        (clue,) = source.of_request(request)
+        evidence = gather(
+            clue, everything, vocabulary, contour_fits={}, keep=settings.keep, merging="bayes"
+        )
+        fused = sum(fuse(evidence, settings, lean=0).values())
+        best = candidates_of(_best(contents, fused, settings.candidates))
+        for name, reranking in _RERANKINGS.items():
+            request.reranking, chosen = reranking, replace(settings, reranking=name)
+            scores = rank(Question(clues=[clue]), best, vocabulary, chosen).scores
             found = {hit.entry.content for hit in ranker.Search(request).hits}
-            shared += len(found & reference.top(clue, candidates, name))
-        print(f"Re-ranking {name}: {shared / _TOP / len(sketches):.1%} of the top {_TOP} agree")
+            shared[name] += len(found.intersection(_best(best.contents, scores, _TOP)))
+    return {name: count / _TOP / len(sketches) for name, count in shared.items()}
+
+
+def _best(contents: Sequence[str], scores: Floats, count: int) -> list[str]:
+    return [contents[row] for row in np.argsort(-scores)[:count]]
 
 
 def main() -> None:
@@ -109,7 +87,13 @@ def main() -> None:
     with opened(options.folder) as place, one_process(place.serve_options()) as target:
         with target.connect() as library:
             contents = list(dict.fromkeys(entry.content for entry in library.entries()))
-        compare(target.address, contents, sample_sketches(options.sketches, options.queries))
+            title = f"`{library.info().preset}`, {len(contents):,} models"
+        with open_channel(target.address) as channel:
+            shares = agreement(
+                channel, contents, sample_sketches(options.sketches, options.queries)
+            )
+    for name, share in shares.items():
+        print(f"{title}, re-ranking {name}: {share:.1%} of the top {_TOP} agree")
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ from tests.support.redis_server import free_port
 
 _COLUMNS = (
     *("Preset", "Stores", "Models", "Search p50 ms", "After encoding p50 ms", "p95 ms"),
-    *("Add ms", "Open s", "Memory GB", "Index KB a model"),
+    *("Add ms", "Open s", "Views held s", "Memory GB", "Index KB a model"),
 )
 _WARM_UP_SKETCHES = 30
 _ADDED_MODELS = 7
@@ -48,11 +48,14 @@ def measure(place: Place, sketches: Sequence[bytes]) -> list[str]:
     names = ("qdrant/storage", "redis") if place.servers else ("index",)
     folders, metrics = [place.folder / name for name in names], f"127.0.0.1:{free_port()}"
     options = [*place.serve_options(), f"--metrics-listen={metrics}"]
+    _read_into_page_cache(folders)
     started = time.perf_counter()
     with one_process(options) as target, target.connect() as library:
         open_seconds = time.perf_counter() - started
+        while _metric(metrics, "shapeseek_views_loading"):
+            time.sleep(0.1)
+        loaded_seconds = time.perf_counter() - started
         info = library.info()
-        _read_into_page_cache(folders)
         whole, after_encoding = _time_searches(library, sketches, metrics)[:, _WARM_UP_SKETCHES:]
         adds = _time_adds(target.address)
         processes = [target.process, *target.process.children(recursive=True)]
@@ -66,6 +69,7 @@ def measure(place: Place, sketches: Sequence[bytes]) -> list[str]:
         *(f"{each:.1f}" for each in [np.median(whole), *np.percentile(after_encoding, [50, 95])]),
         f"{np.median(adds):.0f}",
         f"{open_seconds:.1f}",
+        f"{loaded_seconds:.1f}",
         f"{memory / 1e9:.2f}",
         f"{index_bytes / info.models / 1_000:.1f}",
     ]
@@ -89,11 +93,15 @@ def _time_searches(library: shapeseek.Library, sketches: Sequence[bytes], metric
 
 def _encoding_milliseconds(metrics: str) -> float:
     """Give the time that the server has spent on encoding queries so far."""
-    with closing(HTTPConnection(metrics)) as connection:
+    return 1_000 * _metric(metrics, r'shapeseek_rpc_seconds_sum\{.*"EncodeQuery".*\}')
+
+
+def _metric(address: str, pattern: str) -> float:
+    """Add up the samples whose names and labels match."""
+    with closing(HTTPConnection(address)) as connection:
         connection.request("GET", "/metrics")
         text = connection.getresponse().read().decode()
-    sums = re.findall(r'rpc_seconds_sum\{.*"EncodeQuery".*\} (\S+)', text)
-    return 1_000 * sum(map(float, sums))
+    return sum(map(float, re.findall(rf"^{pattern} (\S+)", text, re.MULTILINE)))
 
 
 def _time_adds(address: str) -> list[float]:

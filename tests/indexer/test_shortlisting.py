@@ -2,79 +2,81 @@ import numpy as np
 import pytest
 
 from shapeseek.arrays import unit_rows
+from shapeseek.v1.features_pb2 import ViewVectors
+from shapeseek.wire import pack_vectors, unpack_vectors
 from shapeseek_indexer import shortlisting
+from shapeseek_indexer.alignment import Query
+from shapeseek_indexer.columns import RowTable
+from shapeseek_indexer.outlines import key_spans, outline_of
 from shapeseek_indexer.serials import best_places
-from shapeseek_indexer.shortlisting import CoarseKeys, mean_keys, quantise, shortlist
+from shapeseek_indexer.shortlisting import shortlist
 
 CONTENTS = 500
 
 
-def library(size):
-    """Give the keys of each content, alike as the views of a model are, and their coarse form."""
+def library(size, most_keys=5):
+    """Give the keys of each content, alike as the views of a model are."""
     random = np.random.default_rng(size)
-    centres = random.normal(size=(CONTENTS, size))
-    keys = [unit_rows(c + random.normal(size=(random.integers(1, 6), size))) for c in centres]
-    starts = np.cumsum([0, *map(len, keys)])
-    values, scales = quantise(np.vstack(keys).astype(np.float32))
-    return keys, CoarseKeys(starts, values, scales, mean_keys(starts, values, scales))
+    centres, counts = (
+        random.normal(size=(CONTENTS, size)),
+        random.integers(most_keys, size=CONTENTS),
+    )
+    noises = (random.normal(size=(count + 1, size)) for count in counts)
+    return [unit_rows(centre + noise) for centre, noise in zip(centres, noises, strict=True)]
 
 
-def unpacked(coarse, size):
-    levels = np.hstack([coarse.values & 15, coarse.values >> 4])[:, :size] - 8.0
-    return levels * coarse.scales[:, None]
+def outline(keys):
+    return outline_of(ViewVectors(keys=pack_vectors(keys)))
 
 
-def plain_scores(keys, query):
-    return np.array([(query @ each.T).max(axis=2).sum(axis=1).max() for each in keys])
+def coarse(keys, serials):
+    table = RowTable(keys[0].shape[1], halved=True)
+    for some in (serials[::-3], serials):  # so that they are not in order
+        spans = key_spans(table, some, lambda serial: outline(keys[serial]))
+    return table.blocks, spans
+
+
+def rounded(keys):
+    """Read an outline as storage.proto says."""
+    stored = outline(keys)
+    values = np.frombuffer(stored.keys, np.uint8).reshape(len(keys), -1)
+    levels = np.hstack([values & 15, values >> 4])[:, : keys.shape[1]] - 8.0
+    return levels * np.frombuffer(stored.key_scales, "<f4")[:, None]
 
 
 @pytest.mark.parametrize("size", [1, 7, 192])
 def test_a_coarse_number_is_within_half_a_level(size):
-    keys, coarse = library(size)
+    keys = unpack_vectors(pack_vectors(np.vstack(library(size))))
 
-    errors = np.abs(unpacked(coarse, size) - np.vstack(keys))
+    errors = np.abs(rounded(keys) - keys)
 
-    assert (errors <= 0.501 * coarse.scales[:, None]).all()
-
-
-def test_a_mean_is_the_direction_of_a_contents_keys():
-    _, coarse = library(64)
-
-    sums = np.add.reduceat(unpacked(coarse, 64), coarse.starts[:-1])
-
-    np.testing.assert_allclose(coarse.means, 127 * unit_rows(sums), atol=0.51)
+    assert (errors <= 0.501 * np.abs(keys).max(axis=1, keepdims=True) / 7).all()
 
 
-@pytest.mark.parametrize("size", [63, 768])
-@pytest.mark.parametrize("shape", [(1, 1), (2, 1), (3, 1), (1, 5), (2, 2)])
-def test_the_shortlist_is_the_best_by_plain_max_sim_over_the_coarse_keys(size, shape):
-    _, coarse = library(size)
-    query = unit_rows(np.random.default_rng(0).normal(size=(*shape, size))).astype(np.float32)
-    slots = np.arange(1, CONTENTS, 2)
-    scores = plain_scores(np.split(unpacked(coarse, size), coarse.starts[1:-1]), query)[slots]
+@pytest.mark.parametrize(("size", "most_keys"), [(63, 5), (768, 5), (130, 1)])
+@pytest.mark.parametrize(("rows", "keep"), [(1, 0), (2, 0), (5, 0), (1, None), (5, None)])
+def test_the_shortlist_is_the_best_by_plain_max_sim(size, most_keys, rows, keep):
+    keys, serials = library(size, most_keys), np.arange(1, CONTENTS, 2)
+    query = unit_rows(np.random.default_rng(0).normal(size=(rows, size)))
+    by_row = np.array([(query @ rounded(keys[each]).T).max(axis=1) for each in serials])
+    scores = by_row.mean(axis=1) if keep is None else by_row.max(axis=1)
 
-    places = shortlist(coarse, slots, query, 20)
+    places = shortlist(*coarse(keys, serials), Query(query, keep), 20, by_heads=False)
 
     assert len(set(places)) == 20
     # The query is rounded too, so a near tie may go either way.
-    assert scores[places].min() > np.delete(scores, places).max() - 0.005
+    assert scores[places].min() > np.delete(scores, places).max() - 0.002
 
 
-def test_the_longest_key_and_a_parallel_query_do_not_overflow():
-    keys = np.float32([[1] * 768, [-1] * 768, [1, -1] * 384])
-    starts, (values, scales) = np.arange(4), quantise(keys)
-    coarse = CoarseKeys(starts, values, scales, mean_keys(starts, values, scales))
-
-    for place, key in enumerate(keys):
-        assert shortlist(coarse, np.arange(3), 1e6 * key[None, None], 1).tolist() == [place]
-
-
-def test_the_means_pass_on_the_model_behind_each_alternative(monkeypatch):
+@pytest.mark.parametrize("keep", [0.2, None])
+def test_the_heads_pass_on_the_model_behind_each_row(monkeypatch, keep):
     monkeypatch.setattr(shortlisting, "_LEAST_FINALISTS", 1)
-    keys, coarse = library(192)
-    query = np.float32([keys[3][:1], keys[400][-1:]])
+    keys = library(192)
+    query = Query(np.array([keys[3][0], keys[400][-1]]), keep)
 
-    assert shortlist(coarse, np.arange(CONTENTS), query, 2).tolist() == [3, 400]
+    places = shortlist(*coarse(keys, np.arange(CONTENTS)), query, 2, by_heads=True)
+
+    assert places.tolist() == [3, 400]
 
 
 def test_among_equal_scores_the_first_places_win():

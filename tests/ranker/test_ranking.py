@@ -49,10 +49,10 @@ class World:
     def model(self, name, channels):
         return Features(**{each: views(getattr(self, each)[name]) for each in channels})
 
-    def scores(self, clue, settings=SETTINGS["full"], aligned=None, **question):
+    def scores(self, clue, settings=SETTINGS["full"], **question):
         question = Question(clues=[clue], **question)
         channels = question.channels
-        candidates = candidates_of(self.models, channels, VOCABULARY, aligned=aligned)
+        candidates = candidates_of(self.models, channels, VOCABULARY)
         scores = rank(question, candidates, VOCABULARY, settings).scores
         assert np.isfinite(scores).all()
         return scores
@@ -141,16 +141,18 @@ def test_a_model_in_a_crowd_gives_way_to_a_lone_one_that_fits_as_well():
     assert fair.similarities == pytest.approx([0.5] * 11 + [0.7])
 
 
-def test_models_that_are_not_aligned_rank_by_their_first_stage_scores(world):
+def test_fits_that_the_first_stage_found_stand_beside_the_others(world):
     clue = world.freehand(world.kinds[6])
-    key_scores = {name: 3 * each @ clue.vector("contour") for name, each in world.contour.items()}
-    few, every = (world.scores(clue, aligned=n, key_scores=key_scores) for n in (20, None))
-    assert few == pytest.approx(every, abs=0.05)
+    fits = {name: world.contour[name] @ clue.vector("contour") for name in list(world.models)[::3]}
+    plain = replace(SETTINGS["full"], reranking="none")
+    given = world.scores(clue, plain, contour_fits=fits)
+    assert given == pytest.approx(world.scores(clue, plain), abs=0.02)
+    assert world.order(clue, plain, contour_fits=fits | {"2.2": 10})[0] == "2.2"
 
 
 def test_a_library_of_view_sets_alone_answers_a_sketch(world):
     world.models = {name: world.model(name, ["semantic"]) for name in world.models}
-    assert kinds_of(world.order(world.freehand(world.kinds[3]), aligned=5)[:EACH]) == {3}
+    assert kinds_of(world.order(world.freehand(world.kinds[3]))[:EACH]) == {3}
 
 
 def test_missing_scores_lie_on_the_line_through_the_known_ones():

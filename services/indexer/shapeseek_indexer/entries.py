@@ -10,13 +10,15 @@ from pathlib import PurePath
 from shapeseek.arrays import Integers
 from shapeseek.v1.library_pb2 import Entry, Filter
 from shapeseek.v1.storage_pb2 import Deposit, Item, Outline
+from shapeseek_indexer.alignment import Spans
+from shapeseek_indexer.columns import RowTable
 from shapeseek_indexer.filters import Row, predicate
 from shapeseek_indexer.groups import Groups
 from shapeseek_indexer.identifiers import serial_of
 from shapeseek_indexer.names import entry_name, words_in, words_of_entry
-from shapeseek_indexer.outlines import OutlineArrays
+from shapeseek_indexer.outlines import key_spans
 from shapeseek_indexer.serials import SerialSet
-from shapeseek_indexer.shortlisting import CoarseKeys
+from shapeseek_indexer.tiles import Blocks
 
 _KEPT_FILTERS = 16
 _KEPT_ITEMS = 10_000
@@ -61,7 +63,7 @@ class Entries:
         self._names_by_word: dict[str, set[str]] | None = None  # built at the first text search
         self._selections: dict[bytes, Selection] = {}
         self._nodes: defaultdict[str, dict[str, bytes]] = defaultdict(dict)
-        self._outline_arrays: dict[str, OutlineArrays] = {}
+        self._coarse_keys: dict[str, RowTable] = {}
         # The objects of one file are often asked for together.
         self._unpack_encoding = lru_cache(1)(Deposit.FromString)
         self._unpack = lru_cache(_KEPT_ITEMS)(self._unpack_item)
@@ -81,13 +83,14 @@ class Entries:
         nodes = self._nodes[channel]
         return {content: node for content in contents if (node := nodes.get(content))}
 
-    def coarse_keys(self, channel: str, serials: Integers) -> tuple[CoarseKeys, Integers]:
-        """Give a channel's coarse keys, and the slots among them of some ascending serials."""
-        arrays = self._outline_arrays.get(channel)
-        # Removed contents keep their slots, until they have half of all.
-        if arrays is None or len(arrays) > 2 * len(self.content_by_serial):
-            arrays = self._outline_arrays[channel] = OutlineArrays(self.dimensions[channel])
-        return arrays.of(serials, lambda each: self._outline(each, channel))
+    def coarse_keys(self, channel: str, serials: Integers) -> tuple[Blocks, Spans]:
+        """Give a channel's keys at four bits a number, and where those of some contents are."""
+        table = self._coarse_keys.get(channel)
+        # Removed contents keep their rows, until they have half of all.
+        if table is None or table.contents > 2 * len(self.content_by_serial):
+            table = self._coarse_keys[channel] = RowTable(self.dimensions[channel], halved=True)
+        spans = key_spans(table, serials, lambda each: self._outline(each, channel))
+        return table.blocks, spans
 
     def show(self, name: str, packed_item: bytes, packed_encoding: bytes) -> None:
         self._selections.clear()

@@ -14,76 +14,41 @@ from shapeseek.arrays import Integers
 from shapeseek.v1.features_pb2 import Vectors, ViewVectors
 from shapeseek.v1.storage_pb2 import Outline
 from shapeseek.wire import pack_tensor
+from shapeseek_indexer.alignment import Spans
 from shapeseek_indexer.batches import batches
+from shapeseek_indexer.columns import RowTable
 from shapeseek_indexer.packing import unpack_keys
-from shapeseek_indexer.shortlisting import CoarseKeys, mean_keys, quantise
 
-_BATCH = 4096
+_BATCH = 1024
+# A coarse number is stored as its level, from −7 to 7, plus this.
+_ZERO = 8
 
 
 def outline_of(views: ViewVectors) -> Outline:
-    keys, scales = quantise(unpack_keys(views.keys))
+    keys = unpack_keys(views.keys)
+    scales = np.maximum(np.abs(keys).max(axis=1), 1e-12) / (_ZERO - 1)
+    levels = np.rint(np.pad(keys, [(0, 0), (0, keys.shape[1] % 2)]) / scales[:, None])
+    low, high = np.hsplit((levels + _ZERO).astype(np.uint8), 2)
     return Outline(
-        keys=keys.tobytes(),
+        keys=(low | high << 4).tobytes(),
         key_scales=scales.astype("<f4").tobytes(),
         node=views.node.scales.data + views.node.values.data,
     )
 
 
-class _Column:
-    """Rows that are only ever appended to, so a view of them stays true."""
-
-    def __init__(self, dtype: DTypeLike, *row_shape: int) -> None:
-        self._room = self.rows = np.empty((0, *row_shape), dtype)
-
-    def extend(self, rows: NDArray[Any]) -> None:
-        start, end = len(self.rows), len(self.rows) + len(rows)
-        if end > len(self._room):
-            self._room = np.empty((2 * end, *self.rows.shape[1:]), self.rows.dtype)
-            self._room[:start] = self.rows
-        self._room[start:end] = rows
-        self.rows = self._room[:end]
-
-
-class OutlineArrays:
-    """The keys of one channel's outlines, a slot for each content that has been asked for."""
-
-    def __init__(self, size: int) -> None:
-        self._slots = _Column(np.int32)
-        self._starts = _Column(np.int64)
-        self._starts.extend(np.zeros(1, np.int64))
-        self._keys = _Column(np.uint8, (size + 1) // 2)
-        self._scales = _Column(np.float32)
-        self._means = _Column(np.int8, 2 * self._keys.rows.shape[1])
-
-    def __len__(self) -> int:
-        return len(self._means.rows)
-
-    def of(self, serials: Integers, read: Callable[[int], Any]) -> tuple[CoarseKeys, Integers]:
-        """Give the arrays, which no later call changes, and the slots of ascending serials.
-
-        `read` gives the outline of a serial.
-        """
-        self._slots.extend(np.full(max(0, serials[-1] + 1 - len(self._slots.rows)), -1))
-        slots = self._slots.rows[serials]
-        if slots.min() < 0:
-            for batch in batches(serials[slots < 0].tolist(), _BATCH):
-                self._take_in(batch, list(map(read, batch)))
-            slots = self._slots.rows[serials]
-        columns = self._starts, self._keys, self._scales, self._means
-        return CoarseKeys(*(column.rows for column in columns)), slots
-
-    def _take_in(self, serials: list[int], outlines: list[Outline]) -> None:
-        counts = [len(each.key_scales) // 4 for each in outlines]
-        keys = _joined([each.keys for each in outlines], np.uint8)
-        keys = keys.reshape(sum(counts), self._keys.rows.shape[1])
+def key_spans(table: RowTable, serials: Integers, read: Callable[[int], Outline]) -> Spans:
+    """Give where the keys of contents are in a table, once it has taken in those that it lacks."""
+    spans = table.spans(serials)
+    if spans.ends.all():
+        return spans
+    for batch in batches(serials[spans.ends == 0].tolist(), _BATCH):
+        outlines = list(map(read, batch))
+        counts = np.array([len(each.key_scales) // 4 for each in outlines])
+        packed = _joined([each.keys for each in outlines], np.uint8).reshape(counts.sum(), -1)
+        levels = np.hstack([packed & 15, packed >> 4])[:, : table.size].view(np.int8) - _ZERO
         scales = _joined([each.key_scales for each in outlines], "<f4")
-        starts = np.cumsum([0, *counts])
-        self._slots.rows[serials] = len(self) + np.arange(len(serials))
-        self._means.extend(mean_keys(starts, keys, scales))
-        self._starts.extend(len(self._scales.rows) + starts[1:])
-        self._keys.extend(keys)
-        self._scales.extend(scales)
+        table.add(np.array(batch), counts, levels, scales)
+    return table.spans(serials)
 
 
 def join_nodes(nodes: Collection[bytes]) -> Vectors:

@@ -29,6 +29,7 @@ from shapeseek_indexer.encoding import Encoder
 from shapeseek_indexer.interfaces import Stores
 from shapeseek_indexer.library import Library
 from shapeseek_indexer.sweeping import Sweeper
+from shapeseek_indexer.views import Views
 
 
 class IndexerService(IndexerServiceServicer):
@@ -38,14 +39,16 @@ class IndexerService(IndexerServiceServicer):
         self._default_preset = default_preset
         self._creating = threading.Lock()  # so that many first adds make one vocabulary
         self._sweeper = Sweeper(self.library)
+        self._views = Views(self.library)
 
     def warm_up(self) -> None:
         """Load what the first search would. This fails while a store cannot be reached."""
         self.library.stores.vectors.spaces()
-        candidates.warm_up(self.library)
+        candidates.warm_up(self._views)
 
     def close(self) -> None:
         self._sweeper.stop()
+        self._views.close()
         self.library.stores.close()
 
     def GetLibrary(
@@ -137,7 +140,7 @@ class IndexerService(IndexerServiceServicer):
     def FindCandidates(
         self, request: pb.FindCandidatesRequest, context: ServicerContext
     ) -> pb.FindCandidatesResponse:
-        return candidates.find(self.library, request)
+        return candidates.find(self._views, request)
 
     def GetFeatures(
         self, request: pb.GetFeaturesRequest, context: ServicerContext
@@ -148,6 +151,11 @@ class IndexerService(IndexerServiceServicer):
         self, request: pb.GetNodesRequest, context: ServicerContext
     ) -> pb.GetNodesResponse:
         return features.get_nodes(self.library, request.contents, request.channel)
+
+    def AlignViews(
+        self, request: pb.AlignViewsRequest, context: ServicerContext
+    ) -> pb.AlignViewsResponse:
+        return features.align_views(self._views, request)
 
     def ResolveContents(
         self, request: pb.ResolveContentsRequest, context: ServicerContext

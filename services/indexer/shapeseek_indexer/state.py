@@ -8,6 +8,7 @@ from shapeseek.errors import LibraryStateError, NotFoundError
 from shapeseek.v1.indexer_pb2 import Failure
 from shapeseek.v1.library_pb2 import Entry, Generation, Root
 from shapeseek.v1.storage_pb2 import Deposit, Header, IndexingRun, Item
+from shapeseek_indexer.columns import RowTable
 from shapeseek_indexer.entries import Entries
 from shapeseek_indexer.groups import Groups
 from shapeseek_indexer.interfaces import check_format
@@ -26,6 +27,8 @@ class State:
         self.deposits = Packed(Deposit)
         self.failures: dict[str, Failure] = {}
         self.entries = Entries({})
+        # By channel. They outlast `entries`, as they are slow to read again.
+        self.held_views: dict[str, RowTable] = {}
         self.file_bytes = 0
         self.items_by_digest = Groups()
         self.spaces_by_content: dict[str, str] = {}
@@ -81,6 +84,8 @@ class State:
                 self._set(record_type, name, record_type.FromString(value) if value else None)
         if (space, locations) != (self.header.space, self._locations()):
             self.entries, names = Entries(self._locations()), set(self.items)
+        if space != self.header.space:
+            self.held_views = {}
         if pointers != self._pointers():
             self.unsettled.update(self.deposits)
         self._show_again(names)

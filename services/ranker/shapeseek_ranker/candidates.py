@@ -7,7 +7,9 @@ import numpy as np
 
 from shapeseek.v1 import features_pb2, indexer_pb2, indexer_pb2_grpc, library_pb2
 from shapeseek.wire import CHANNEL_NUMBERS, pack_vectors, pack_words
+from shapeseek_ranker.alignment import view_query
 from shapeseek_ranker.clues import Clue
+from shapeseek_ranker.settings import Settings
 
 # The merged order takes this many from a lesser channel's list for each one from a leading list.
 _LESSER_SHARE = 0.25
@@ -20,13 +22,13 @@ class FirstStage:
 
     Attributes:
         contents: Best first.
-        key_scores: The scores of the contour channel's list, if the query has one.
+        contour_fits: The scores of the contour channel's list, if the query has one.
         name_scores: The share of the query's words in the names of some.
     """
 
     contents: list[str]
     library_size: int
-    key_scores: dict[str, float]
+    contour_fits: dict[str, float]
     name_scores: dict[str, float]
 
 
@@ -39,18 +41,22 @@ def find_candidates(
     text: str,
     only: library_pb2.Filter,
     limit: int,
-    scored: int,
+    settings: Settings,
 ) -> FirstStage:
     """`leads` point to more models worth a look, such as those like a good hit.
 
-    Scores are kept for the first `scored` of a list, so that they do not depend on `limit`.
+    A list keeps as many scores as there are candidates, so that they do not depend on `limit`.
     """
-    probes, shares = [], []
+    probes: list[indexer_pb2.Probe] = []
+    shares, contour = [], None
     for clue in clues:
         for position, probe in enumerate(_probes(clue)):
+            share = _LESSER_SHARE if position else 1
+            if probe.channel == _CONTOUR and clue.features.contour:
+                probe.views.CopyFrom(view_query(clue.features.contour, keep=settings.keep))
+                probe.depth, contour = round(share * settings.candidates), len(probes)
             probes.append(probe)
-            shares.append(_LESSER_SHARE if position else 1)
-    contour = next((n for n, probe in enumerate(probes) if probe.channel == _CONTOUR), None)
+            shares.append(share)
     for lead in leads:
         probes.append(_probes(lead)[0])
         shares.append(1 / len(leads))
@@ -61,11 +67,11 @@ def find_candidates(
         vocabulary=vocabulary, probes=probes, filter=only, limit=limit
     )
     answer = indexer.FindCandidates(request)
-    lists = [(each.contents[:], each.scores[:scored]) for each in answer.lists]
+    lists = [(each.contents[:], each.scores[: settings.candidates]) for each in answer.lists]
     return FirstStage(
         contents=interleave([contents for contents, _ in lists], shares)[:limit],
         library_size=answer.contents,
-        key_scores={} if contour is None else dict(zip(*lists[contour], strict=False)),
+        contour_fits={} if contour is None else dict(zip(*lists[contour], strict=False)),
         name_scores=dict(zip(*lists[-1], strict=False)) if text else {},
     )
 
@@ -76,6 +82,8 @@ def interleave(lists: Sequence[Sequence[str]], shares: Sequence[float]) -> list[
     An item stands where it is first drawn, so the first n of the result depend on the first n of
     each list alone. That is what makes a short answer a prefix of a long one.
     """
+    if len(lists) == 1:
+        return list(lists[0])
     items = [item for each in lists for item in each]
     turns = [np.arange(1, len(each) + 1) / share for each, share in zip(lists, shares, strict=True)]
     order = np.argsort(np.concatenate(turns), kind="stable")

@@ -31,11 +31,11 @@ def directness(clue: Clue, evidence: Sequence[Evidence], candidates: Candidates)
     excess = np.zeros(len(candidates.contents))
     kinds = np.nan_to_num(found.get("semantic", excess))
     doubts = np.minimum(_KIND_WEIGHT * (kinds.max() - kinds), _MOST_DOUBT)
-    aligned = candidates.views["contour"]
-    rows = np.flatnonzero([content in aligned for content in candidates.contents])
-    rows = rows[np.argsort((doubts - found["contour"])[rows], kind="stable")[:_FINALISTS]]
+    best = np.argsort(doubts - found["contour"], kind="stable")[:_FINALISTS].tolist()
+    viewed = candidates.source.views([candidates.contents[row] for row in best], "contour")
+    rows = [row for row in best if candidates.contents[row] in viewed]
     assert clue.features.contour
-    finalists = [aligned[candidates.contents[row]].views for row in rows.tolist()]
+    finalists = [model.views for model in viewed.values()]
     fits = blended_fits(clue.features.contour, finalists) - doubts[rows]
     rival = np.sort(fits)[::-1][_RIVAL_RANK - 1 :].max(initial=_USUAL_FIT)
     excess[rows] = np.maximum(fits + (fits - rival) - _SAME_DRAWING, 0)

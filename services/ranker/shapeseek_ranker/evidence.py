@@ -1,8 +1,4 @@
-"""Compares one clue with the candidates, channel by channel.
-
-Only the first candidates have their views aligned and their words voted on. The others need a score
-as well, since they carry the graph, and a line through the first ones gives it.
-"""
+"""Compares one clue with the candidates, channel by channel."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,7 +9,6 @@ from shapeseek.arrays import Floats
 from shapeseek.parameters.words import Merging
 from shapeseek.presets import Channel, QueryKind
 from shapeseek.vocabulary import Vocabulary
-from shapeseek_ranker.alignment import align
 from shapeseek_ranker.clues import Clue
 from shapeseek_ranker.models import Candidates
 from shapeseek_ranker.voting import vote, weigh
@@ -35,11 +30,11 @@ def gather(
     candidates: Candidates,
     vocabulary: Vocabulary,
     *,
-    key_scores: Mapping[str, float],
+    contour_fits: Mapping[str, float],
     keep: float,
     merging: Merging,
 ) -> list[Evidence]:
-    """`key_scores` are the first stage's, in the contour channel."""
+    """`contour_fits` are those that the first stage has found already."""
     evidence = []
     for channel in clue.channels:
         if not candidates.nodes[channel].size:
@@ -47,13 +42,11 @@ def gather(
         elif channel == "words":
             similarities = _by_words(clue, candidates, vocabulary, merging)
         elif channel == "contour":
-            least = min(key_scores.values(), default=0.0)
-            rough = np.array([key_scores.get(content, least) for content in candidates.contents])
-            similarities = _by_views(clue, channel, candidates, rough, keep)
+            similarities = _by_views(clue, channel, candidates, contour_fits, keep)
         else:
             # All views together tell the kind of object better than the best ones do.
             whole = candidates.nodes[channel] @ np.asarray(clue.vector(channel))
-            similarities = _by_views(clue, channel, candidates, whole, keep)
+            similarities = _by_views(clue, channel, candidates, {}, keep)
             similarities += _WHOLE_SHARE * (whole - similarities)
         evidence.append(Evidence(clue.kind, channel, similarities))
     return evidence
@@ -72,25 +65,21 @@ def complete(exact: Floats, rough: Floats) -> Floats:
 def _by_words(
     clue: Clue, candidates: Candidates, vocabulary: Vocabulary, merging: Merging
 ) -> Floats:
+    """Only the first are voted on. The others carry the graph, and a line gives their scores."""
     assert clue.features.words
     arrays, words = vocabulary.arrays["words"], candidates.words
     query, nodes = weigh(clue.features.words, arrays), candidates.nodes["words"]
-    votes = vote(query, list(words.values()), arrays, merging=merging)
-    similarities = complete(_per_candidate(words, votes, candidates), nodes @ query.node)
-    return np.where(nodes.any(axis=1), similarities, np.nan)
+    votes = np.full(len(candidates.contents), np.nan)
+    voted = [content in words for content in candidates.contents]
+    votes[voted] = vote(query, list(words.values()), arrays, merging=merging)
+    return np.where(nodes.any(axis=1), complete(votes, nodes @ query.node), np.nan)
 
 
 def _by_views(
-    clue: Clue, channel: Channel, candidates: Candidates, rough: Floats, keep: float
+    clue: Clue, channel: Channel, candidates: Candidates, known: Mapping[str, float], keep: float
 ) -> Floats:
-    aligned = candidates.views[channel]
-    stored = [model.views for model in aligned.values()]
-    scores = align(getattr(clue.features, channel), stored, keep=keep)
-    similarities = complete(_per_candidate(aligned, scores, candidates), rough)
-    return np.where(candidates.nodes[channel].any(axis=1), similarities, np.nan)
-
-
-def _per_candidate(scored: Mapping[str, object], scores: Floats, candidates: Candidates) -> Floats:
-    values = np.full(len(candidates.contents), np.nan)
-    values[[content in scored for content in candidates.contents]] = scores
-    return values
+    fits = np.array([known.get(content, np.nan) for content in candidates.contents])
+    if others := [content for content in candidates.contents if content not in known]:
+        query = getattr(clue.features, channel)
+        fits[np.isnan(fits)] = candidates.source.align(others, channel, query, keep=keep)
+    return fits

@@ -2,15 +2,13 @@
 
 import numpy as np
 
-from shapeseek.features import ViewVectors, Words
-from shapeseek_ranker.alignment import StoredViews, align
+from shapeseek.features import Words
 from shapeseek_ranker.emr import emr
 from shapeseek_ranker.voting import vote, weigh
 
 
 def load_kernels() -> None:
     one = np.ones((1, 1), np.float32)
-    align(ViewVectors(one, one), [StoredViews(one.astype(np.int8), one[0])], keep=1.0)
     emr(one, one[0], nearest=1, alpha=0.5)
     pairs = np.zeros((2, 2), int)
     vocabulary = {"idf": np.ones((2, 1)), "count_power": np.array(1)}

@@ -1,8 +1,8 @@
 """What the second stage reads of its candidates. A content never changes, so none goes stale."""
 
 import threading
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Self
 
@@ -10,19 +10,19 @@ import numpy as np
 from cachetools import LRUCache
 
 from shapeseek.arrays import Floats, Integers
+from shapeseek.features import ViewVectors
 from shapeseek.limits import MEBIBYTE
 from shapeseek.presets import Channel
 from shapeseek.v1 import features_pb2, indexer_pb2, indexer_pb2_grpc, library_pb2
 from shapeseek.vocabulary import Vocabulary
 from shapeseek.wire import CHANNEL_NUMBERS, pack_camera, unpack_tensor, unpack_vectors, unpack_words
-from shapeseek_ranker.alignment import StoredViews
+from shapeseek_ranker.alignment import StoredViews, view_query
 from shapeseek_ranker.voting import WeighedWords, weigh
 
 _CACHE_BYTES = 256 * MEBIBYTE
 _OVERHEAD_BYTES = 1024
 # One large answer costs twice as much as a few smaller ones, in fresh pages of memory.
 _BATCH = 100
-_VOTERS_PER_ALIGNED = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,14 +53,14 @@ class Candidates:
 
     Attributes:
         nodes: (N, G) for each channel, with zeros for a model that lacks it.
-        views: For each channel but words, the models that are aligned: the first so many.
-        words: The models that are voted on, likewise.
+        words: The models that are voted on: the first so many.
+        source: Aligns their views, and reads those of a few.
     """
 
     contents: Sequence[str]
     nodes: Mapping[Channel, Floats]
-    views: Mapping[Channel, Mapping[str, Viewed]]
-    words: Mapping[str, WeighedWords] = field(default_factory=dict)
+    words: Mapping[str, WeighedWords]
+    source: "ModelSource"
 
 
 class ModelSource:
@@ -77,23 +77,33 @@ class ModelSource:
         channels: Sequence[Channel],
         vocabulary: Vocabulary,
         *,
-        aligned: int,
+        voters: int,
     ) -> Candidates:
         viewed: list[Channel] = [channel for channel in channels if channel != "words"]
         nodes = {channel: self._nodes(contents, channel) for channel in viewed}
-        views = {each: self.fetch(contents[:aligned], each, vocabulary) for each in viewed}
         if "words" not in channels:
-            return Candidates(contents, nodes, views)
-        words = self.fetch(contents, "words", vocabulary)
+            return Candidates(contents, nodes, {}, self)
+        words = self._fetch(contents, "words", lambda each: _weighed(each, vocabulary))
         rows = np.array([each.node for each in words.values()], np.float32)
         nodes["words"] = _in_place(rows, words, contents)
-        voters = dict(islice(words.items(), _VOTERS_PER_ALIGNED * aligned))
-        return Candidates(contents, nodes, views, voters)
+        return Candidates(contents, nodes, dict(islice(words.items(), voters)), self)
 
-    def fetch(
-        self, contents: Sequence[str], channel: Channel, vocabulary: Vocabulary
+    def align(
+        self, contents: Sequence[str], channel: Channel, query: ViewVectors, *, keep: float
+    ) -> Floats:
+        """Give (N,): how well the views of models fit a query, or NaN if they lack the channel."""
+        request = indexer_pb2.AlignViewsRequest(
+            contents=contents, channel=CHANNEL_NUMBERS[channel], query=view_query(query, keep=keep)
+        )
+        return np.array(self._indexer.AlignViews(request).scores[:])
+
+    def views(self, contents: Sequence[str], channel: Channel) -> dict[str, Viewed]:
+        """Give, in order, those of the models that have the channel."""
+        return self._fetch(contents, channel, Viewed.from_message)
+
+    def _fetch(
+        self, contents: Sequence[str], channel: Channel, unpack: Callable[[Any], Any]
     ) -> dict[str, Any]:
-        """Give, in order, the `Viewed` or `WeighedWords` of the models that have the channel."""
         with self._lock:
             models = {content: self._held.get((content, channel)) for content in contents}
         missing = [content for content, model in models.items() if model is None]
@@ -103,7 +113,7 @@ class ModelSource:
             )
             for content, features in self._indexer.GetFeatures(request).features.items():
                 if features.HasField(channel):
-                    models[content] = model = _unpacked(features, channel, vocabulary)
+                    models[content] = model = unpack(getattr(features, channel))
                     with self._lock:
                         self._held[content, channel] = model
         return {content: model for content, model in models.items() if model is not None}
@@ -125,12 +135,8 @@ def _in_place(rows: Floats, owners: Collection[str], contents: Sequence[str]) ->
     return spread
 
 
-def _unpacked(
-    features: features_pb2.Features, channel: Channel, vocabulary: Vocabulary
-) -> Viewed | WeighedWords:
-    if channel == "words":
-        return weigh(unpack_words(features.words), vocabulary.arrays["words"])
-    return Viewed.from_message(getattr(features, channel))
+def _weighed(words: features_pb2.Words, vocabulary: Vocabulary) -> WeighedWords:
+    return weigh(unpack_words(words), vocabulary.arrays["words"])
 
 
 def _size(model: Viewed | WeighedWords) -> int:

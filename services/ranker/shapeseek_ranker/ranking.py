@@ -30,7 +30,7 @@ class Question:
     """All that the second stage is told of a search. Models are named by content.
 
     Attributes:
-        key_scores: What the first stage scored in the contour channel.
+        contour_fits: How well the views of some fit, as the first stage found.
         name_scores: The share of the text's words in a model's name and tags.
         marks: 1 for a model that the user called good, −1 for a bad one.
         belief: What the library's learned classes make of the query.
@@ -39,7 +39,7 @@ class Question:
     clues: Sequence[Clue]
     lean: float = 0
     merging: Merging = "bayes"
-    key_scores: Mapping[str, float] = field(default_factory=dict)
+    contour_fits: Mapping[str, float] = field(default_factory=dict)
     name_scores: Mapping[str, float] = field(default_factory=dict)
     marks: Mapping[str, float] = field(default_factory=dict)
     belief: Belief | None = None
@@ -72,7 +72,7 @@ def rank(
             clue,
             candidates,
             vocabulary,
-            key_scores=question.key_scores,
+            contour_fits=question.contour_fits,
             keep=settings.keep,
             merging=question.merging,
         )

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 from shapeseek.artifacts import Artifacts, current_generation
 from shapeseek.errors import ConflictError
@@ -86,13 +85,13 @@ class Searcher:
                 text=request.text.strip(),
                 only=request.filter,
                 limit=max(contents_needed(request), settings.candidates),
-                scored=settings.candidates,
+                settings=settings,
             )
         question = Question(
             clues=clues,
             lean=request.lean,
             merging=_MERGINGS.get(request.merging, "bayes"),
-            key_scores=first.key_scores,
+            contour_fits=first.contour_fits,
             name_scores=first.name_scores,
             marks=dict.fromkeys(good, 1.0) | dict.fromkeys(bad, -1.0),
             belief=belief,
@@ -111,14 +110,14 @@ class Searcher:
             return []
         head = dict.fromkeys([*first.contents[: settings.candidates], *question.marks])
         tail = [each for each in first.contents[settings.candidates :] if each not in head]
-        aligned = min(settings.aligned(first.library_size), settings.candidates)
+        voters = settings.voters(first.library_size)
         with stage("ranker.fetch"):
             candidates = self._models.candidates(
-                list(head), question.channels, vocabulary, aligned=aligned
+                list(head), question.channels, vocabulary, voters=voters
             )
         with stage("ranker.rank"):
             ranking = rank(question, candidates, vocabulary, settings)
         with stage("ranker.hits"):
             hits = make_hits(self._indexer, request, ranking, tail)
-            add_views(hits, question.clues, partial(self._models.fetch, vocabulary=vocabulary))
+            add_views(hits, question.clues, self._models.views)
         return hits

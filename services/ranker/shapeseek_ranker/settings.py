@@ -20,8 +20,8 @@ class Settings:
     """What each of the query's channels weighs when models are compared with each other."""
     candidates: int = 400
     """How many models the second stage takes, whatever `top` is."""
-    least_aligned: int = 64
-    """How many of those have their views aligned in a small library."""
+    least_voters: int = 128
+    """How many of those have their words voted on in a small library."""
     keep: float = 0.2
     """The share of a model's views that alignment keeps."""
     reranking: Reranking = "emr"
@@ -35,10 +35,10 @@ class Settings:
     crowding_weight: float = 0
     """How much of a model's likeness to its own neighbours comes off its fit to a mesh."""
 
-    def aligned(self, library_size: int) -> int:
+    def voters(self, library_size: int) -> int:
         """The more models there are, the more of them the first stage cannot tell apart."""
-        root = math.isqrt(library_size)
-        return max(self.least_aligned, root + min(root, self.least_aligned))
+        root = 2 * math.isqrt(library_size)
+        return max(self.least_voters, root + min(root, self.least_voters))
 
 
 SETTINGS = {
@@ -67,12 +67,11 @@ SETTINGS = {
     "paper-sketch": Settings(
         weights={"sketch": {"contour": 1}, "mesh": {"contour": 1}},
         graph={"contour": 1},
-        least_aligned=400,
     ),
     "paper-views": Settings(
         weights={"photo": {"words": 1}, "mesh": {"words": 1}},
         graph={"words": 1},
-        least_aligned=400,
+        least_voters=400,
         reranking="none",
     ),
 }

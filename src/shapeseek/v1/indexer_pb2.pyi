@@ -932,6 +932,37 @@ class SetClassesResponse(_message.Message):
 Global___SetClassesResponse: _TypeAlias = SetClassesResponse  # noqa: Y015
 
 @_typing.final
+class ViewQuery(_message.Message):
+    """Rows to compare with all the views of a content, in the contour or the semantic channel."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ROWS_FIELD_NUMBER: _builtins.int
+    KEEP_FIELD_NUMBER: _builtins.int
+    keep: _builtins.float
+    """If set, the rows are variants of one picture, and the best of them counts for each view. This
+    best share of the views is averaged, the better ones weighing more. If unset, each row finds
+    its own best view, and those are averaged.
+    """
+    @_builtins.property
+    def rows(self) -> _features_pb2.Vectors: ...
+    def __init__(
+        self,
+        *,
+        rows: _features_pb2.Vectors | None = ...,
+        keep: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_keep", b"_keep", "keep", b"keep", "rows", b"rows"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_keep", b"_keep", "keep", b"keep", "rows", b"rows"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__keep: _TypeAlias = _typing.Literal["keep"]  # noqa: Y015
+    _WhichOneofArgType__keep: _TypeAlias = _typing.Literal["_keep", b"_keep"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__keep) -> _WhichOneofReturnType__keep | None: ...
+
+Global___ViewQuery: _TypeAlias = ViewQuery  # noqa: Y015
+
+@_typing.final
 class Probe(_message.Message):
     """One question to one index."""
 
@@ -942,11 +973,15 @@ class Probe(_message.Message):
     WORDS_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
     ANY_KEY_FIELD_NUMBER: _builtins.int
+    VIEWS_FIELD_NUMBER: _builtins.int
+    DEPTH_FIELD_NUMBER: _builtins.int
     channel: _features_pb2.Channel.ValueType
     text: _builtins.str
     """A content scores the share of these words, from 0 to 1, in an entry's name and tags."""
     any_key: _builtins.bool
     """The rows of `keys` are alternatives, so the best one counts and not their sum."""
+    depth: _builtins.int
+    """With `views`: how many at the start of the list matter. The more, the more are aligned."""
     @_builtins.property
     def keys(self) -> _features_pb2.Vectors:
         """A content scores the sum, over these rows, of the best dot product with its own keys."""
@@ -954,6 +989,12 @@ class Probe(_message.Message):
     @_builtins.property
     def words(self) -> _features_pb2.Words:
         """Only terms and weights are read. A content scores the sum of the products of weights."""
+
+    @_builtins.property
+    def views(self) -> Global___ViewQuery:
+        """With `keys`: the list starts with the contents that seem best, at least 512 if there are so
+        many, scored and ordered by their views. The others follow by their keys.
+        """
 
     def __init__(
         self,
@@ -963,10 +1004,12 @@ class Probe(_message.Message):
         words: _features_pb2.Words | None = ...,
         text: _builtins.str = ...,
         any_key: _builtins.bool = ...,
+        views: Global___ViewQuery | None = ...,
+        depth: _builtins.int = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["keys", b"keys", "query", b"query", "text", b"text", "words", b"words"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["keys", b"keys", "query", b"query", "text", b"text", "views", b"views", "words", b"words"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["any_key", b"any_key", "channel", b"channel", "keys", b"keys", "query", b"query", "text", b"text", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["any_key", b"any_key", "channel", b"channel", "depth", b"depth", "keys", b"keys", "query", b"query", "text", b"text", "views", b"views", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_query: _TypeAlias = _typing.Literal["keys", "words", "text"]  # noqa: Y015
     _WhichOneofArgType_query: _TypeAlias = _typing.Literal["query", b"query"]  # noqa: Y015
@@ -1186,6 +1229,57 @@ class GetNodesResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetNodesResponse: _TypeAlias = GetNodesResponse  # noqa: Y015
+
+@_typing.final
+class AlignViewsRequest(_message.Message):
+    """Contents, and what to compare them with."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONTENTS_FIELD_NUMBER: _builtins.int
+    CHANNEL_FIELD_NUMBER: _builtins.int
+    QUERY_FIELD_NUMBER: _builtins.int
+    channel: _features_pb2.Channel.ValueType
+    @_builtins.property
+    def contents(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def query(self) -> Global___ViewQuery: ...
+    def __init__(
+        self,
+        *,
+        contents: _abc.Iterable[_builtins.str] | None = ...,
+        channel: _features_pb2.Channel.ValueType = ...,
+        query: Global___ViewQuery | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["query", b"query"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["channel", b"channel", "contents", b"contents", "query", b"query"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AlignViewsRequest: _TypeAlias = AlignViewsRequest  # noqa: Y015
+
+@_typing.final
+class AlignViewsResponse(_message.Message):
+    """A score for each content, in order. It is NaN for one that is gone or lacks the channel."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SCORES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def scores(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]: ...
+    def __init__(
+        self,
+        *,
+        scores: _abc.Iterable[_builtins.float] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["scores", b"scores"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AlignViewsResponse: _TypeAlias = AlignViewsResponse  # noqa: Y015
 
 @_typing.final
 class ResolveContentsRequest(_message.Message):

@@ -126,6 +126,11 @@ class IndexerServiceStub:
                 request_serializer=shapeseek_dot_v1_dot_indexer__pb2.GetNodesRequest.SerializeToString,
                 response_deserializer=shapeseek_dot_v1_dot_indexer__pb2.GetNodesResponse.FromString,
                 _registered_method=True)
+        self.AlignViews = channel.unary_unary(
+                '/shapeseek.v1.IndexerService/AlignViews',
+                request_serializer=shapeseek_dot_v1_dot_indexer__pb2.AlignViewsRequest.SerializeToString,
+                response_deserializer=shapeseek_dot_v1_dot_indexer__pb2.AlignViewsResponse.FromString,
+                _registered_method=True)
         self.ResolveContents = channel.unary_unary(
                 '/shapeseek.v1.IndexerService/ResolveContents',
                 request_serializer=shapeseek_dot_v1_dot_indexer__pb2.ResolveContentsRequest.SerializeToString,
@@ -283,6 +288,13 @@ class IndexerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def AlignViews(self, request, context):
+        """Scores contents by how well all their views fit a query.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ResolveContents(self, request, context):
         """Gets the entries that show contents.
         """
@@ -403,6 +415,11 @@ def add_IndexerServiceServicer_to_server(servicer, server):
                     servicer.GetNodes,
                     request_deserializer=shapeseek_dot_v1_dot_indexer__pb2.GetNodesRequest.FromString,
                     response_serializer=shapeseek_dot_v1_dot_indexer__pb2.GetNodesResponse.SerializeToString,
+            ),
+            'AlignViews': grpc.unary_unary_rpc_method_handler(
+                    servicer.AlignViews,
+                    request_deserializer=shapeseek_dot_v1_dot_indexer__pb2.AlignViewsRequest.FromString,
+                    response_serializer=shapeseek_dot_v1_dot_indexer__pb2.AlignViewsResponse.SerializeToString,
             ),
             'ResolveContents': grpc.unary_unary_rpc_method_handler(
                     servicer.ResolveContents,
@@ -913,6 +930,33 @@ class IndexerService:
             '/shapeseek.v1.IndexerService/GetNodes',
             shapeseek_dot_v1_dot_indexer__pb2.GetNodesRequest.SerializeToString,
             shapeseek_dot_v1_dot_indexer__pb2.GetNodesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AlignViews(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/shapeseek.v1.IndexerService/AlignViews',
+            shapeseek_dot_v1_dot_indexer__pb2.AlignViewsRequest.SerializeToString,
+            shapeseek_dot_v1_dot_indexer__pb2.AlignViewsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -79,6 +79,8 @@ class IndexerServiceStub:
     """Gets the stored features of contents."""
     GetNodes: _grpc.UnaryUnaryMultiCallable[_indexer_pb2.GetNodesRequest, _indexer_pb2.GetNodesResponse]
     """Gets the nodes of contents, at a small share of the cost of their features."""
+    AlignViews: _grpc.UnaryUnaryMultiCallable[_indexer_pb2.AlignViewsRequest, _indexer_pb2.AlignViewsResponse]
+    """Scores contents by how well all their views fit a query."""
     ResolveContents: _grpc.UnaryUnaryMultiCallable[_indexer_pb2.ResolveContentsRequest, _indexer_pb2.ResolveContentsResponse]
     """Gets the entries that show contents."""
     CheckLibrary: _grpc.UnaryUnaryMultiCallable[_indexer_pb2.CheckLibraryRequest, _indexer_pb2.CheckLibraryResponse]
@@ -139,6 +141,8 @@ class IndexerServiceAsyncStub(IndexerServiceStub):
     """Gets the stored features of contents."""
     GetNodes: _aio.UnaryUnaryMultiCallable[_indexer_pb2.GetNodesRequest, _indexer_pb2.GetNodesResponse]  # type: ignore[assignment]
     """Gets the nodes of contents, at a small share of the cost of their features."""
+    AlignViews: _aio.UnaryUnaryMultiCallable[_indexer_pb2.AlignViewsRequest, _indexer_pb2.AlignViewsResponse]  # type: ignore[assignment]
+    """Scores contents by how well all their views fit a query."""
     ResolveContents: _aio.UnaryUnaryMultiCallable[_indexer_pb2.ResolveContentsRequest, _indexer_pb2.ResolveContentsResponse]  # type: ignore[assignment]
     """Gets the entries that show contents."""
     CheckLibrary: _aio.UnaryUnaryMultiCallable[_indexer_pb2.CheckLibraryRequest, _indexer_pb2.CheckLibraryResponse]  # type: ignore[assignment]
@@ -304,6 +308,14 @@ class IndexerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_indexer_pb2.GetNodesResponse, _abc.Awaitable[_indexer_pb2.GetNodesResponse]]:
         """Gets the nodes of contents, at a small share of the cost of their features."""
+
+    @_abc_1.abstractmethod
+    def AlignViews(
+        self,
+        request: _indexer_pb2.AlignViewsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_indexer_pb2.AlignViewsResponse, _abc.Awaitable[_indexer_pb2.AlignViewsResponse]]:
+        """Scores contents by how well all their views fit a query."""
 
     @_abc_1.abstractmethod
     def ResolveContents(
