@@ -41,15 +41,14 @@ def _by_landmarks(first: Floats, second: Floats) -> Floats:
     frame = _frame(tip, side)
     radii = np.linalg.norm(second, axis=1)
     side_errors = np.abs(radii - np.linalg.norm(side))
-    poses = []
+    pairs = []
     for other_tip in _best_apart(second, np.abs(radii - np.linalg.norm(tip)), _MOST_LANDMARKS):
         spans = np.linalg.norm(second - other_tip, axis=1)
         errors = side_errors + np.abs(spans - np.linalg.norm(side - tip))
-        for other_side in _best_apart(second, errors, 4):
-            other = _frame(other_tip, other_side)
-            poses += [other.T @ frame, other.T * (1, 1, -1) @ frame]
-    poses = [pose for pose in poses if abs(np.linalg.det(pose)) > 0.5]
-    return np.reshape(poses, (-1, 3, 3))
+        pairs += [(other_tip, other_side) for other_side in _best_apart(second, errors, 4)]
+    others = _frame(*np.swapaxes(pairs, 0, 1)).swapaxes(1, 2)
+    poses = np.stack([others, others * (1, 1, -1)], axis=1).reshape(-1, 3, 3) @ frame
+    return poses[np.abs(np.linalg.det(poses)) > 0.5]
 
 
 def _best_apart(points: Floats, errors: Floats, count: int) -> list[Floats]:
@@ -65,4 +64,4 @@ def _best_apart(points: Floats, errors: Floats, count: int) -> list[Floats]:
 
 def _frame(tip: Floats, side: Floats) -> Floats:
     normal = np.cross(tip, side)
-    return unit_rows(np.array([tip, np.cross(normal, tip), normal]))
+    return unit_rows(np.stack([tip, np.cross(normal, tip), normal], axis=-2))
