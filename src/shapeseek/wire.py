@@ -16,12 +16,15 @@ CHANNEL_NUMBERS: dict[Channel, features_pb2.Channel.ValueType] = {
     "semantic": features_pb2.CHANNEL_SEMANTIC,
     "words": features_pb2.CHANNEL_WORDS,
 }
-_DTYPES = frozenset({"int8", "uint8", "uint16", "uint32", "float16", "float32"})
+_DTYPES = ("int8", "uint8", "uint16", "uint32", "float16", "float32")
+_NAMES = {np.dtype(name): name for name in _DTYPES}  # NumPy works a name out anew each time
 
 
 def pack_tensor(array: NDArray[Any], dtype: DTypeLike) -> features_pb2.Tensor:
     stored = np.asarray(array, dtype=dtype)
-    return features_pb2.Tensor(dtype=stored.dtype.name, shape=stored.shape, data=stored.tobytes())
+    return features_pb2.Tensor(
+        dtype=_NAMES[stored.dtype], shape=stored.shape, data=stored.tobytes()
+    )
 
 
 def unpack_tensor(tensor: features_pb2.Tensor) -> NDArray[Any]:

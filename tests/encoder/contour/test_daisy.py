@@ -5,7 +5,12 @@ from scipy import ndimage
 from skimage.feature import daisy
 
 from shapeseek.arrays import unit_rows
-from shapeseek_encoder.contour.daisy import orientation_maps, sample_daisy, variant_maps
+from shapeseek_encoder.contour.daisy import (
+    daisy_layout,
+    orientation_maps,
+    sample_daisy,
+    variant_maps,
+)
 
 
 def scribble():
@@ -27,7 +32,9 @@ def von_mises_maps(image, bins):
 def test_smoothing_and_layout_match_scikit_image(radius, rings, points, bins):
     expected = daisy(scribble(), 8, radius, rings, points, bins, normalization="off")
     maps, along = von_mises_maps(scribble(), bins).swapaxes(1, 2), range(radius, 160 - radius, 8)
-    found = sample_daisy(maps, along, radius=radius, rings=rings, points=points).T
+    found = sample_daisy(
+        maps.copy(), daisy_layout(160, along, radius=radius, rings=rings, points=points)
+    ).T
     np.testing.assert_allclose(found, expected.reshape(found.shape), atol=1e-3 * expected.max())
 
 
@@ -36,7 +43,7 @@ def test_whole_descriptors_on_cells_are_close_to_scikit_images():
     expected = daisy(smooth[2:, 2:], 8, 24, 3, 8, 8, normalization="off")
     expected = np.roll(expected.reshape(-1, 25, 8), 4, axis=2).reshape(-1, 200)  # Starts at −π.
     maps = orientation_maps(scribble(), bins=8, signed=True, cell=4)
-    found = sample_daisy(maps, range(6, 34, 2), radius=6, rings=3, points=8).T
+    found = sample_daisy(maps, daisy_layout(40, range(6, 34, 2), radius=6, rings=3, points=8)).T
     inked = expected.sum(axis=1) > 0.15 * expected.sum(axis=1).max()
     assert (unit_rows(found) * unit_rows(expected)).sum(axis=1)[inked].mean() > 0.97
 

@@ -1,7 +1,12 @@
-"""Sum up a drawing's descriptors in one vector: a Fisher vector or a bag of features."""
+"""Sum up a drawing's descriptors in one vector: a Fisher vector or a bag of features.
+
+Each step is one compiled call. Every short call of NumPy's would hand the GIL to another search,
+which costs more than the call.
+"""
 
 from collections.abc import Callable, Iterable
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -54,21 +59,23 @@ class Mixture:
     """K Gaussians with diagonal covariances over L dimensions (sketch paper, equations 17, 18)."""
 
     def __init__(self, weights: Floats, means: Floats, variances: Floats) -> None:
-        self.weights, self.means, self.variances = weights, means, variances
         # The log density is linear in (x, x², 1), so that all of them are one matrix product.
         constant = np.log(weights) - 0.5 * (np.log(variances) + means**2 / variances).sum(axis=1)
         self._log_density = np.column_stack([means / variances, -0.5 / variances, constant])
-        self._mean_scale = 1 / np.sqrt(weights[:, None] * variances)
-        self._deviation_scale = 1 / (np.sqrt(2 * weights[:, None]) * variances)
+        mean_scale = 1 / np.sqrt(weights[:, None] * variances)
+        deviation_scale = 1 / (np.sqrt(2 * weights[:, None]) * variances)
+        self._gaussians = np.array([means, variances, mean_scale, deviation_scale])
 
     def fisher_vector(self, descriptors: Floats) -> Floats:
         """Equations 19 to 21: the gradients (2KL,) by mean and deviation for descriptors (T, L)."""
-        powers = _powers(descriptors)
-        odds = _below_likeliest(self._log_density @ powers.T)
-        moments = _posteriors(np.exp(odds, out=odds)) @ powers
-        return _gradients(
-            moments, self.means, self.variances, self._mean_scale, self._deviation_scale
-        )
+        return _fisher_vector(descriptors, self._log_density, self._gaussians)
+
+
+@njit(cache=True, nogil=True)
+def _fisher_vector(descriptors: Floats, log_density: Floats, gaussians: Floats) -> Floats:
+    powers = _powers(descriptors)
+    moments = _posteriors(_odds(log_density @ powers.T)) @ powers
+    return _gradients(moments, gaussians[0], gaussians[1], gaussians[2], gaussians[3])
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -86,16 +93,27 @@ def _powers(descriptors: Floats) -> Floats:
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _below_likeliest(logs: Floats) -> Floats:
-    """Subtract each column's largest from logs (K, T), in place."""
+def _odds(logs: Floats) -> Floats:
+    """Turn logs (K, T) into likelihoods over each column's largest, in place."""
     largest = logs[0].copy()
     for k in range(len(logs)):
         for i in range(len(largest)):
             largest[i] = max(largest[i], logs[k, i])
     for k in range(len(logs)):
         for i in range(len(largest)):
-            logs[k, i] = max(logs[k, i] - largest[i], _LEAST_LOG)
+            logs[k, i] = _exp(max(logs[k, i] - largest[i], _LEAST_LOG))
     return logs
+
+
+@njit(cache=True, nogil=True, fastmath=True, inline="always")
+def _exp(log: Any) -> Any:
+    """(e^(x / 32))³² by Taylor's series, for x from −30 to 0. numba's own is not vectorised."""
+    part, power = log * np.float32(1 / 32), np.float32(1)
+    for order in (6, 5, 4, 3, 2, 1):
+        power = np.float32(1) + power * part * np.float32(1 / order)
+    for _ in range(5):
+        power *= power
+    return power
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

@@ -6,12 +6,18 @@ and normalising each histogram would turn its faint tails into strong ones.
 """
 
 from functools import cache
+from typing import TypeAlias
 
 import cv2
 import numpy as np
 from numba import njit
 
 from shapeseek.arrays import Floats, Integers
+
+Layout: TypeAlias = tuple[Floats, Floats, Integers, int]
+"""The blurs down (C, QL) and across (Q, C, L), each histogram's first row and column, and the
+number of grid points along a side.
+"""
 
 
 def orientation_maps(ink: Floats, *, bins: int, signed: bool, cell: int) -> Floats:
@@ -49,52 +55,18 @@ def _variant_places(shape: tuple[int, ...], signed: bool, turns: int, mirror: bo
     )
 
 
-def sample_daisy(maps: Floats, along: range, *, radius: float, rings: int, points: int) -> Floats:
-    """Equations 2 to 5, before normalising: a column of ((QT + 1) × bins, G) for each grid point.
-
-    Args:
-        maps: (C, bins, C) orientation maps by row, bin and column, zero beyond the frame.
-        along: The rows of the grid, which are also its columns, in cells.
-        radius: R, of the outer ring, in cells.
-        rings: Q.
-        points: T, the histograms on each ring.
-    """
-    cells, bins, _ = maps.shape
-    blurs_down, blurs_across, starts = _layout(cells, along, radius, rings, points)
-    top, bottom, left, right = _box_of_marks(maps)  # blank margins would only add zeros
-    marked = maps[top:bottom, :, left:right].reshape(bottom - top, -1)
-    by_rows = blurs_down[:, top:bottom] @ marked
-    smoothed = by_rows.reshape(rings, -1, right - left) @ blurs_across[:, left:right]
-    return _gather(smoothed.reshape(len(by_rows), bins, -1), starts, len(along))
-
-
-def _gaussian(distances: Floats, sigma: float) -> Floats:
-    weights = np.exp(-0.5 * (distances / sigma) ** 2) / (sigma * np.sqrt(2 * np.pi))
-    return np.where(np.abs(distances) <= 4 * sigma + 0.5, weights, 0).astype(np.float32)
-
-
-# A Gaussian and its derivative, just wide enough to see a staircase of pixels as a slanted line.
-_REACH = 3
-_BELL = _gaussian(np.arange(-_REACH, _REACH + 1.0), 1.2)
-_SLOPE = _BELL * np.arange(-_REACH, _REACH + 1, dtype=np.float32)
-
-
 @cache
-def _directions(bins: int) -> tuple[Floats, Floats]:
-    angles = 2 * np.pi * np.arange(bins, dtype=np.float32) / bins
-    return np.cos(angles), np.sin(angles)
-
-
-@cache
-def _layout(
-    cells: int, along: range, radius: float, rings: int, points: int
-) -> tuple[Floats, Floats, Integers]:
+def daisy_layout(cells: int, along: range, *, radius: float, rings: int, points: int) -> Layout:
     """Each ring's blur, as matrices that give only the L lines that some histogram lies on.
 
     The lines are ordered so that those of one histogram, over the whole grid, are consecutive.
 
-    Returns:
-        The blurs down (QL, C) and across (Q, C, L), and each histogram's first row and column.
+    Args:
+        cells: C, the side of the orientation maps.
+        along: The rows of the grid, which are also its columns, in cells.
+        radius: R, of the outer ring, in cells.
+        rings: Q.
+        points: T, the histograms on each ring.
     """
     radii = radius * np.arange(1, rings + 1) / rings
     angles = 2 * np.pi * np.arange(points) / points
@@ -115,7 +87,42 @@ def _layout(
         for ring, down, across in offsets
         for first in [lines[ring].index]
     ]
-    return blurs.reshape(-1, cells), blurs.swapaxes(1, 2).copy(), np.array(starts, np.uint32)
+    down, across = blurs.reshape(-1, cells).T.copy(), blurs.swapaxes(1, 2).copy()
+    return down, across, np.array(starts, np.uint32), len(along)
+
+
+@njit(cache=True, nogil=True)
+def sample_daisy(maps: Floats, layout: Layout) -> Floats:
+    """Equations 2 to 5, before normalising: a column of ((QT + 1) × bins, G) for each grid point.
+
+    The orientation maps (C, bins, C) count as zero beyond the frame.
+    """
+    blurs_down, blurs_across, starts, side = layout
+    rings, _, lines = blurs_across.shape
+    top, bottom, left, right = _box_of_marks(maps)  # blank margins would only add zeros
+    by_rows = blurs_down[top:bottom].T @ _columns(maps[top:bottom], left, right)
+    by_rings = by_rows.reshape(rings, -1, right - left)
+    smoothed = np.empty((rings, by_rings.shape[1], lines), np.float32)
+    for ring in range(rings):
+        np.dot(by_rings[ring], blurs_across[ring][left:right], smoothed[ring])
+    return _gather(smoothed.reshape(len(by_rows), -1, lines), starts, side)
+
+
+def _gaussian(distances: Floats, sigma: float) -> Floats:
+    weights = np.exp(-0.5 * (distances / sigma) ** 2) / (sigma * np.sqrt(2 * np.pi))
+    return np.where(np.abs(distances) <= 4 * sigma + 0.5, weights, 0).astype(np.float32)
+
+
+# A Gaussian and its derivative, just wide enough to see a staircase of pixels as a slanted line.
+_REACH = 3
+_BELL = _gaussian(np.arange(-_REACH, _REACH + 1.0), 1.2)
+_SLOPE = _BELL * np.arange(-_REACH, _REACH + 1, dtype=np.float32)
+
+
+@cache
+def _directions(bins: int) -> tuple[Floats, Floats]:
+    angles = 2 * np.pi * np.arange(bins, dtype=np.float32) / bins
+    return np.cos(angles), np.sin(angles)
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -184,6 +191,17 @@ def _box_of_marks(maps: Floats) -> tuple[int, int, int, int]:
     while right - left > 1 and not maps[top:bottom, :, right - 1].any():
         right -= 1
     return top, bottom, left, right
+
+
+@njit(cache=True, nogil=True)
+def _columns(maps: Floats, left: int, right: int) -> Floats:
+    """`maps[:, :, left:right]` with its last two axes joined. numba's own copy is slower."""
+    rows = maps.reshape(-1, maps.shape[2])
+    columns = np.empty((len(rows), right - left), np.float32)
+    for row in range(len(rows)):
+        for column in range(right - left):
+            columns[row, column] = rows[row, np.uint32(left + column)]
+    return columns.reshape(len(maps), -1)
 
 
 @njit(cache=True, nogil=True)

@@ -12,7 +12,7 @@ from numba import njit
 
 from shapeseek.arrays import Booleans, Floats
 from shapeseek.parameters.contour import ContourParameters
-from shapeseek_encoder.contour.daisy import orientation_maps, sample_daisy
+from shapeseek_encoder.contour.daisy import Layout, daisy_layout, orientation_maps, sample_daisy
 
 _FAINT = 0.15  # Of the strongest descriptor's gradient. Fainter ones describe blank paper.
 _TINY = np.float32(1e-12)
@@ -36,37 +36,47 @@ def describe(ink: Floats, parameters: ContourParameters) -> tuple[Floats, Boolea
     They are (N, S·H + 2), ending in y and x.
     """
     maps = drawing_maps(ink, parameters)
-    daisies, inked = _on_grid(maps, parameters)
-    return np.hstack([daisies, _positions(_grid(len(maps), parameters))])[inked], inked
+    daisies = sample_daisy(maps, _layout(len(maps), parameters))
+    inked = _normalise(daisies, parameters.square_root)
+    return np.hstack([daisies.T, _positions(_grid(len(maps), parameters))])[inked], inked
 
 
 class Shortener:
     """Describes a drawing as `describe` does, in the L dimensions of a PCA."""
 
     def __init__(self, parameters: ContourParameters, basis: Floats, mean: Floats) -> None:
-        self._parameters = parameters
-        self._basis = basis[:-2]
-        along = _grid(parameters.size // parameters.cell, parameters)
-        self._offsets = _positions(along) @ basis[-2:] - mean
+        cells = parameters.size // parameters.cell
+        self._layout = _layout(cells, parameters)
+        self._square_root = parameters.square_root
+        self._basis = np.ascontiguousarray(basis[:-2], np.float32)
+        self._offsets = _positions(_grid(cells, parameters)) @ basis[-2:] - mean
 
     def __call__(self, maps: Floats) -> Floats:
         """From `drawing_maps` to (N, L)."""
-        daisies, inked = _on_grid(maps, self._parameters)
-        span = slice(inked.argmax(), len(inked) - inked[::-1].argmax())  # spares the blank rows
-        shortened = daisies[span] @ self._basis
-        shortened += self._offsets[span]
-        return shortened.compress(inked[span], axis=0)
+        return _shorten(maps, self._layout, self._square_root, self._basis, self._offsets)
 
 
-def _on_grid(maps: Floats, parameters: ContourParameters) -> tuple[Floats, Booleans]:
-    daisies = sample_daisy(
-        maps,
-        _grid(len(maps), parameters),
+@njit(cache=True, nogil=True, fastmath=True)
+def _shorten(
+    maps: Floats, layout: Layout, square_root: bool, basis: Floats, offsets: Floats
+) -> Floats:
+    daisies = sample_daisy(maps, layout)
+    inked = np.flatnonzero(_normalise(daisies, square_root))
+    shortened = daisies.T @ basis
+    for row, point in enumerate(inked):
+        for i in range(basis.shape[1]):
+            shortened[row, i] = shortened[point, i] + offsets[point, i]
+    return shortened[: len(inked)]
+
+
+def _layout(cells: int, parameters: ContourParameters) -> Layout:
+    return daisy_layout(
+        cells,
+        _grid(cells, parameters),
         radius=parameters.radius / parameters.cell,
         rings=parameters.rings,
         points=parameters.points,
     )
-    return daisies.T, _normalise(daisies, parameters.square_root)
 
 
 def _grid(cells: int, parameters: ContourParameters) -> range:
