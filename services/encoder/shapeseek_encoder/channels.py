@@ -1,9 +1,10 @@
 """A vocabulary's channels, run together on one mesh, view set or query."""
 
 from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from shapeseek.arrays import Floats
-from shapeseek.features import Features
+from shapeseek.features import Features, ViewVectors
 from shapeseek.presets import Channel
 from shapeseek.vocabulary import Vocabulary
 from shapeseek_encoder.contour.channel import ContourEncoder
@@ -19,7 +20,10 @@ class Channels:
     def __init__(self, vocabulary: Vocabulary, *, threads: int) -> None:
         preset, arrays = vocabulary.preset, vocabulary.arrays
         self.preset = preset
-        self._contour = preset.contour and ContourEncoder(preset.contour, arrays["contour"])
+        self._threads = threads
+        self._contour = preset.contour and ContourEncoder(
+            preset.contour, arrays["contour"], threads=threads
+        )
         self._words = preset.words and WordsEncoder(preset.words, arrays["words"])
         self._semantic = preset.semantic and SemanticEncoder(
             preset.semantic, arrays["semantic"], threads=threads
@@ -27,15 +31,10 @@ class Channels:
 
     def encode_mesh(self, mesh: Mesh) -> tuple[Features, Floats]:
         """Encode a prepared mesh, and give the (3, 3) rotation that stands it upright."""
-        semantic, pose = (
-            self._semantic.encode_mesh(mesh) if self._semantic else (None, upright(mesh))
-        )
-        features = Features(
-            contour=self._contour.encode_mesh(mesh, pose) if self._contour else None,
-            semantic=semantic,
-            words=self._words.encode_mesh(mesh) if self._words else None,
-        )
-        return features, pose
+        with ThreadPoolExecutor(self._threads) as pool:
+            words = pool.submit(self._words.encode_mesh, mesh) if self._words else None
+            contour, semantic, pose = pool.submit(self._encode_posed, mesh).result()
+        return Features(contour=contour, semantic=semantic, words=words and words.result()), pose
 
     def encode_view_set(self, photos: Sequence[Photo]) -> tuple[Features, list[str]]:
         """Encode an object of the library, and name the photos that were of no use."""
@@ -66,3 +65,10 @@ class Channels:
         self.preset.channels_for("text")
         semantic = None if "semantic" in skipped else self._semantic
         return Features(semantic=semantic.encode_text(text) if semantic else None)
+
+    def _encode_posed(self, mesh: Mesh) -> tuple[ViewVectors | None, ViewVectors | None, Floats]:
+        """The contours and the semantic vectors, which depend on the pose, and the pose."""
+        semantic, pose = (
+            self._semantic.encode_mesh(mesh) if self._semantic else (None, upright(mesh))
+        )
+        return self._contour.encode_mesh(mesh, pose) if self._contour else None, semantic, pose

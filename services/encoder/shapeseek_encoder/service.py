@@ -108,7 +108,7 @@ class EncoderService(encoder_pb2_grpc.EncoderServiceServicer):
         is_query, parcel = request.as_query, Parcel(request)
         del request  # so that the service does not hold a large file while a worker reads it
         if is_query:
-            # Somebody is waiting for this one, so SigLIP gets every core.
+            # Somebody is waiting for this one, so it gets every core.
             with stage("encoder.model_query"):
                 response = self._interactive.run(jobs.encode_model, artifact, parcel, self._threads)
         else:

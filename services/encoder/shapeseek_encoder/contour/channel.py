@@ -1,6 +1,8 @@
 """Encodes meshes and sketches so that a sketch lies near the views that it resembles."""
 
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
@@ -20,8 +22,11 @@ from shapeseek_encoder.subjects import Mesh
 class ContourEncoder:
     """The contour channel under one vocabulary, as made by `fitting.fit`."""
 
-    def __init__(self, parameters: ContourParameters, vocabulary: Arrays) -> None:
+    def __init__(
+        self, parameters: ContourParameters, vocabulary: Arrays, *, threads: int = 1
+    ) -> None:
         self.parameters = parameters
+        self._threads = threads
         self._vocabulary = vocabulary
         self._code = Coder(parameters, vocabulary)
         self._projection = vocabulary["projection"].astype(np.float32)
@@ -29,7 +34,10 @@ class ContourEncoder:
     def encode_mesh(self, mesh: Mesh, pose: Floats | None = None) -> ViewVectors:
         """A vector for each distinct view of a prepared mesh, which `pose` may stand upright."""
         cameras = view_cameras(self.parameters, pose)
-        return summarise_views(self.encode_views(mesh, cameras), cameras, self.parameters)
+        shares = np.array_split(cameras, min(self._threads, len(cameras)))
+        with ThreadPoolExecutor(self._threads) as pool:
+            vectors = np.vstack(list(pool.map(partial(self.encode_views, mesh), shares)))
+        return summarise_views(vectors, cameras, self.parameters)
 
     def encode_views(self, mesh: Mesh, cameras: Floats) -> Floats:
         """The vectors (V, D) of a prepared mesh seen by cameras (V, 3, 3)."""
