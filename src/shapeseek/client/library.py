@@ -9,7 +9,6 @@ from shapeseek import local
 from shapeseek.client import creation, maintenance
 from shapeseek.client.entries import Duplicate, Entry, Filter, Page, View, as_list
 from shapeseek.client.hits import Hit, Hits
-from shapeseek.client.indexing import IndexOptions, index_paths, watch_paths
 from shapeseek.client.inputs import (
     File,
     ImageInput,
@@ -177,6 +176,8 @@ class Library:
             root: The name that the library knows the folder by, to say where a root has moved.
             seed: For a preset that fits its vocabulary on the first batch.
         """
+        from shapeseek.client.indexing import IndexOptions, index_paths  # spares every search
+
         options = IndexOptions(view_sets, _tags(tags), prune, retry, root, self._preset, seed)
         return index_paths(self._services, _paths(paths), options, progress)
 
@@ -190,6 +191,8 @@ class Library:
         progress: OnProgress = ignore_progress,
     ) -> Generator[IndexReport, None, None]:
         """Do as `add`, then again whenever the files change. Yield the report of each run."""
+        from shapeseek.client.indexing import IndexOptions, watch_paths
+
         options = IndexOptions(view_sets, _tags(tags), prune, preset=self._preset)
         return watch_paths(self._services, _paths(paths), options, progress)
 
