@@ -62,9 +62,9 @@ class Services:
     def add_model(self, request: indexer_pb2.AddModelRequest) -> indexer_pb2.AddModelResponse:
         if fits_one_message(request):
             return self.indexer.AddModel(request)
-        return self.indexer.AddModelChunks(
-            pieces(request, indexer_pb2.AddModelChunksRequest)
-        ).result
+        chunks = pieces(request, indexer_pb2.AddModelChunksRequest)
+        del request  # so that this process does not hold a large file while the server encodes it
+        return self.indexer.AddModelChunks(chunks).result
 
     def search(self, request: ranker_pb2.SearchRequest) -> ranker_pb2.SearchResponse:
         if fits_one_message(request):

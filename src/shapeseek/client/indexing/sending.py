@@ -1,6 +1,7 @@
 """Reads one model and hands it to the library."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -70,31 +71,38 @@ class Sender:
         raise UnreadableError(f"{path.name} kept changing while it was read")
 
     def _add(self, task: Task, source: library_pb2.Source) -> Sent:
-        whole = indexer_pb2.AddModelRequest()
-        whole.model.CopyFrom(self.read(task, source))  # unnamed, so that one copy of it stays
-        digest = digest_of(whole.model)
+        unsent = [self.read(task, source)]
+        digest = digest_of(unsent[0])
         before = self.moves.claim(task, digest, source.file_id)
         # A file that has only changed roots need not give way to its own name.
         name = before.name if before and before.name == plain_name(task.place) else task.name
         request = indexer_pb2.AddModelRequest(
             name=name, source=source, tags=self.tags, moved_from=before.name if before else ""
         )
-        whole.MergeFrom(request)
-        added = self._add_by_digest(request, digest) or self._call(whole)
+
+        def with_model() -> indexer_pb2.AddModelRequest:
+            """Let go of the model, which may be large. A second attempt reads it again."""
+            whole = indexer_pb2.AddModelRequest()
+            whole.MergeFrom(request)
+            whole.model.CopyFrom(unsent.pop() if unsent else self.read(task, whole.source))
+            return whole
+
+        added = self._add_by_digest(request, digest) or self._call(with_model)
         return Sent(name, "moved" if before else added.change, added.warnings)
 
     def _add_by_digest(self, request: indexer_pb2.AddModelRequest, digest: str) -> Added | None:
         if digest in self.inventory.by_digest:
-            request.digest = digest
+            by_digest = indexer_pb2.AddModelRequest(digest=digest)
+            by_digest.MergeFrom(request)
             # The last entry with this content may have been replaced during the run.
             with suppress(NotFoundError):
-                return self._call(request)
+                return self._call(lambda: by_digest)
         return None
 
-    def _call(self, request: indexer_pb2.AddModelRequest) -> Added:
+    def _call(self, request: Callable[[], indexer_pb2.AddModelRequest]) -> Added:
         for pause in _BUSY_PAUSES:
             try:
-                return Added.from_message(self.services.add_model(request))
+                return Added.from_message(self.services.add_model(request()))
             except (OverloadedError, ConflictError):
                 time.sleep(pause)
-        return Added.from_message(self.services.add_model(request))
+        return Added.from_message(self.services.add_model(request()))

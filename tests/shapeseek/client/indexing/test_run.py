@@ -230,6 +230,21 @@ def test_a_busy_server_is_waited_for_and_a_lost_one_ends_the_run(library, indexe
     assert library.info().failed == ()
 
 
+def test_a_second_attempt_sends_the_file_as_it_is_by_then(library, indexer, models):
+    encoded = []
+
+    def on_encode(text):
+        encoded.append(text)
+        if len(encoded) == 1:
+            write_files(models, {"a.stl": "edited"})
+            raise OverloadedError("busy")
+
+    indexer.encoder.on_encode = on_encode
+    assert library.add(write_files(models, {"a.stl": "a"})).added == ("a.stl",)
+    assert library.add(models).unchanged == ("a.stl",)
+    assert encoded == ["a", "edited"]
+
+
 def test_a_paper_preset_is_fitted_on_a_sample_of_the_first_batch(indexer, models, tmp_path):
     write_files(models, {f"{number}.stl": str(number % 3) for number in range(155)})
     with shapeseek.open(tmp_path / "library", preset="paper-sketch") as library:
