@@ -36,7 +36,7 @@ from tests.support.redis_server import RedisServer
 
 # The length of the noise that is added to a unit vector.
 _NOISE = 0.5
-_BATCH = 500
+_BATCH = 1_000
 _ROOT = "synthetic"
 
 
@@ -103,11 +103,12 @@ def fill(stores: Stores, backup: zipfile.ZipFile, count: int) -> None:
         present, is_new = len(state.items), not state.header.space
     if is_new:
         _create(library, backup)
-    real = [
+    parts = (
         EncodeModelResponse.FromString(backup.read(name)).parts[0]
         for name in backup.namelist()
         if name.startswith("encodings/")
-    ]
+    )
+    real = [(part, replace(unpack_features(part.features), words=None)) for part in parts]
     library.stores = replace(stores, files=SimpleNamespace(write=lambda path, data: None))
     for numbers in batches(range(present, count), _BATCH):
         _add(library, real, numbers)
@@ -122,11 +123,15 @@ def _create(library: Library, backup: zipfile.ZipFile) -> None:
     editing.put_root(library, Root(name=_ROOT, location=str(Path("/", _ROOT))), is_local=True)
 
 
-def _add(library: Library, real: Sequence[EncodedPart], numbers: Sequence[int]) -> None:
+def _add(
+    library: Library, real: Sequence[tuple[EncodedPart, Features]], numbers: Sequence[int]
+) -> None:
     models = {}
     for number in numbers:
-        part = real[number % len(real)]
-        features = pack_features(perturb(unpack_features(part.features), number))
+        part, vectors = real[number % len(real)]
+        features = pack_features(perturb(vectors, number))
+        if part.features.HasField("words"):
+            features.words.CopyFrom(part.features.words)
         digest = hashlib.sha256(b"%d" % number).hexdigest()
         models[digest] = [EncodedPart(features=features, facts=part.facts)]
     with library.view() as state:

@@ -1,6 +1,7 @@
 """The inverted files: for each visual word, the contents that are posted under it."""
 
 from collections.abc import Callable, Mapping
+from itertools import chain
 
 import numpy as np
 
@@ -28,12 +29,13 @@ def terms_of(words: Words) -> dict[int, float]:
 
 
 def post(store: PostingStore, space: str, terms_by_serial: Mapping[int, dict[int, float]]) -> None:
-    posted = [(s, *each) for s, terms in terms_by_serial.items() for each in terms.items()]
-    if not posted:
+    owned = terms_by_serial.values()
+    terms = np.fromiter(chain.from_iterable(owned), np.int64)
+    if not len(terms):
         return
-    serials, terms, weights = map(np.array, zip(*posted, strict=True))
-    postings = np.empty(len(posted), POSTING)
-    postings["serial"] = serials
+    weights = np.fromiter(chain.from_iterable(each.values() for each in owned), float)
+    postings = np.empty(len(terms), POSTING)
+    postings["serial"] = np.repeat(list(terms_by_serial), list(map(len, owned)))
     postings["weight"] = np.rint(weights * _LEVELS).clip(1, _LEVELS)
     order = np.argsort(terms, kind="stable")
     distinct, starts = np.unique(terms[order], return_index=True)
