@@ -4,7 +4,8 @@
 
 The reference skips the first stage, and aligns the views of every model with the sketch. EMR is a
 dense graph, which cannot hold them all, so there are two comparisons: with EMR off on both sides,
-and with EMR over the reference's best, as many as a search has candidates.
+and with EMR over the reference's best, as many as a search has candidates. Like a search's, they
+include the few whose contours fit best, since any of those may be a direct hit.
 """
 
 import argparse
@@ -28,6 +29,7 @@ from shapeseek.v1.indexer_pb2_grpc import IndexerServiceStub
 from shapeseek.v1.library_pb2 import File
 from shapeseek.v1.ranker_pb2_grpc import RankerServiceStub
 from shapeseek.vocabulary import Vocabulary
+from shapeseek_ranker.candidates import contour_share, interleave
 from shapeseek_ranker.clues import ClueSource
 from shapeseek_ranker.evidence import gather
 from shapeseek_ranker.fusion import fuse
@@ -65,7 +67,11 @@ def agreement(
             clue, everything, vocabulary, contour_fits={}, keep=settings.keep, merging="bayes"
         )
         fused = sum(fuse(evidence, settings, lean=0).values())
-        best = candidates_of(_best(contents, fused, settings.candidates))
+        lists = [
+            _best(contents, each, settings.candidates)
+            for each in (fused, evidence[-1].similarities)
+        ]
+        best = candidates_of(interleave(lists, [1, contour_share(0)])[: settings.candidates])
         for name, reranking in _RERANKINGS.items():
             request.reranking, chosen = reranking, replace(settings, reranking=name)
             scores = rank(Question(clues=[clue]), best, vocabulary, chosen).scores

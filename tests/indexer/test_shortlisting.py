@@ -1,3 +1,8 @@
+import json
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -9,7 +14,7 @@ from shapeseek_indexer.alignment import Query
 from shapeseek_indexer.columns import RowTable
 from shapeseek_indexer.outlines import key_spans, outline_of
 from shapeseek_indexer.serials import best_places
-from shapeseek_indexer.shortlisting import shortlist
+from shapeseek_indexer.shortlisting import HEAD, CoarseKeys, shortlist
 
 CONTENTS = 500
 
@@ -29,11 +34,11 @@ def outline(keys):
     return outline_of(ViewVectors(keys=pack_vectors(keys)))
 
 
-def coarse(keys, serials):
-    table = RowTable(keys[0].shape[1], halved=True)
+def coarse(keys, serials, size=None):
+    table = RowTable(size or keys[0].shape[1], halved=True)
     for some in (serials[::-3], serials):  # so that they are not in order
         spans = key_spans(table, some, lambda serial: outline(keys[serial]))
-    return table.blocks, spans
+    return CoarseKeys(table.blocks, spans)
 
 
 def rounded(keys):
@@ -57,15 +62,15 @@ def test_a_coarse_number_is_within_half_a_level(size):
 @pytest.mark.parametrize(("rows", "keep"), [(1, 0), (2, 0), (5, 0), (1, None), (5, None)])
 def test_the_shortlist_is_the_best_by_plain_max_sim(size, most_keys, rows, keep):
     keys, serials = library(size, most_keys), np.arange(1, CONTENTS, 2)
-    query = unit_rows(np.random.default_rng(0).normal(size=(rows, size)))
+    # The query is rounded too, which only scales one whose numbers are all of a size.
+    query = unit_rows(np.random.default_rng(0).choice([-1.0, 1.0], (rows, size)))
     by_row = np.array([(query @ rounded(keys[each]).T).max(axis=1) for each in serials])
     scores = by_row.mean(axis=1) if keep is None else by_row.max(axis=1)
 
-    places = shortlist(*coarse(keys, serials), Query(query, keep), 20, by_heads=False)
+    places = shortlist(coarse(keys, serials), Query(query, keep), 20)
 
     assert len(set(places)) == 20
-    # The query is rounded too, so a near tie may go either way.
-    assert scores[places].min() > np.delete(scores, places).max() - 0.002
+    assert scores[places].min() > np.delete(scores, places).max() - 1e-6
 
 
 @pytest.mark.parametrize("keep", [0.2, None])
@@ -74,9 +79,61 @@ def test_the_heads_pass_on_the_model_behind_each_row(monkeypatch, keep):
     keys = library(192)
     query = Query(np.array([keys[3][0], keys[400][-1]]), keep)
 
-    places = shortlist(*coarse(keys, np.arange(CONTENTS)), query, 2, by_heads=True)
+    serials = np.arange(CONTENTS)
+
+    places = shortlist(coarse(keys, serials), query, 2, heads=coarse(keys, serials, HEAD))
 
     assert places.tolist() == [3, 400]
+
+
+@pytest.mark.parametrize("size", [64, 192, 768])
+def test_rounding_the_query_costs_less_than_half_of_what_rounding_the_keys_does(size):
+    keys = library(size, most_keys=1)
+    query = unit_rows(np.random.default_rng(0).normal(size=(1, size)))
+    exact, by_rounded = (np.vstack(each) @ query[0] for each in (keys, list(map(rounded, keys))))
+
+    scores = coarse(keys, np.arange(CONTENTS)).scores(Query(query, 0))
+
+    assert np.std(scores - by_rounded) < 0.5 * np.std(by_rounded - exact)
+
+
+def test_what_is_added_decides_among_the_finalists_alone():
+    keys = library(192)
+    order = np.argsort([-(rounded(each) @ keys[3][0]).max() for each in keys])
+    bonus = np.zeros(CONTENTS)
+    bonus[order[[2, -1]]] = 10
+
+    places = shortlist(
+        coarse(keys, np.arange(CONTENTS)), Query(keys[3][:1], 0), 2, addend=bonus.take
+    )
+
+    assert set(places) == {3, order[2]}
+
+
+@pytest.mark.parametrize("size", [4, 64, 192, 768])
+def test_the_largest_coarse_products_do_not_overflow(size):
+    rows = unit_rows(np.ones((1, size)))
+
+    scores = coarse([rows, -rows], np.arange(2)).scores(Query(rows, 0))
+
+    # All the query's numbers are rounded the same way, to as few as 6 levels.
+    assert scores == pytest.approx([1, -1], abs=1 / 12)
+
+
+def test_a_processor_without_avx2_gets_the_same_scores(tmp_path):
+    program = f"from {__name__} import some_scores; print(some_scores())"
+    variables = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+
+    run = subprocess.run(
+        [sys.executable, "-c", program], env=os.environ | variables, capture_output=True, check=True
+    )
+
+    assert json.loads(run.stdout) == pytest.approx(some_scores(), abs=1e-6)
+
+
+def some_scores():
+    keys = library(192)
+    return coarse(keys, np.arange(40)).scores(Query(keys[0], 0)).tolist()
 
 
 def test_among_equal_scores_the_first_places_win():

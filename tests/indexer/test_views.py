@@ -4,10 +4,10 @@ from prometheus_client import REGISTRY
 
 from shapeseek.errors import InvalidInputError, LibraryStateError
 from shapeseek.v1 import indexer_pb2 as pb
-from shapeseek.v1.features_pb2 import CHANNEL_CONTOUR, CHANNEL_WORDS, ViewVectors
+from shapeseek.v1.features_pb2 import CHANNEL_CONTOUR, CHANNEL_SEMANTIC, CHANNEL_WORDS, ViewVectors
 from shapeseek.v1.library_pb2 import File, Model, Photo
 from shapeseek.wire import pack_vectors, unpack_vectors
-from shapeseek_indexer import candidates, views
+from shapeseek_indexer import candidates, shortlisting, views
 from tests.support.waiting import eventually
 
 
@@ -105,6 +105,75 @@ def test_views_that_do_not_fit_in_memory_are_read_for_each_search(sixty, monkeyp
 
     sixty.stores.features.drop(space_of(sixty))
     assert 0 < np.isfinite(aligned(sixty, fits, probe.views)).sum() < 30
+
+
+def blended_probe(indexer, text, depth=0, **changes):
+    probe = probe_like(indexer, text, depth)
+    blend = {
+        "channel": CHANNEL_CONTOUR,
+        "views": probe_like(indexer, "right3").views,
+        "weight": 0.5,
+    }
+    probe.blend.CopyFrom(pb.Blend(**blend | changes))
+    return probe
+
+
+def test_a_blend_scores_the_sum_of_its_parts(sixty):
+    probe = blended_probe(sixty, "left7", depth=60, node_share=0.8)
+    own, added = (plain_fits(sixty, each) for each in (probe, probe.blend))
+    expected = {}
+    for entry in sixty.entries():
+        (node,) = unpack_vectors(sixty.features(entry.name).contour.node)
+        whole, content = node @ unpack_vectors(probe.keys)[0], entry.content
+        expected[content] = 0.2 * own[content] + 0.8 * whole + 0.5 * added[content]
+
+    found = sixty.find(probe)
+
+    assert found.scores == pytest.approx(sorted(expected.values(), reverse=True), abs=1e-3)
+    assert found.scores == pytest.approx([expected[each] for each in found.contents], abs=1e-3)
+    assert found.blended_fits == pytest.approx([added[each] for each in found.contents], abs=1e-3)
+
+
+def test_a_blend_has_its_say_in_the_shortlist(sixty, monkeypatch):
+    monkeypatch.setattr(shortlisting, "_FINALISTS_EACH", 5)
+
+    found = sixty.find(blended_probe(sixty, "left7", weight=100), 1)
+
+    assert sixty.resolve(found.contents) == ["right/plate.3mf#3"]
+
+
+def test_a_content_that_lacks_the_blended_channel_counts_as_average_in_it(embedded):
+    model = Model(photos=[Photo(image=File(name="1.png", data=b"cow"))])
+    (cow,) = embedded.stub.AddModel(pb.AddModelRequest(name="cow", model=model)).entries
+    keys = embedded.expected_features("cow").semantic.keys
+    plain = pb.Probe(channel=CHANNEL_SEMANTIC, keys=keys, views={"rows": keys})
+    blended = pb.Probe(blend=blended_probe(embedded, "a").blend)
+    blended.MergeFrom(plain)
+    (alone,) = embedded.find(plain).scores
+    assert embedded.find(blended).scores == [alone]
+    embedded.add("plate.3mf", "1=a|2=b")
+
+    found = embedded.find(blended)
+
+    place = list(found.contents).index(cow.content)
+    assert np.isnan(found.blended_fits[place])
+    assert found.scores[place] == pytest.approx(alone + 0.5 * np.nanmean(found.blended_fits))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"node_share": 2}, "between 0 and 1"),
+        ({"weight": np.inf}, "finite weight"),
+        ({"channel": CHANNEL_WORDS}, "have views"),
+        ({"views": {"rows": pack_vectors(np.ones((1, 99)))}}, "not 99"),
+    ],
+)
+def test_a_malformed_blend_is_refused(embedded, change, message):
+    embedded.add("a.stl", "a")
+
+    with pytest.raises(InvalidInputError, match=message):
+        embedded.find(blended_probe(embedded, "a", **change))
 
 
 def test_a_content_that_is_gone_or_lacks_the_channel_has_no_score(embedded):

@@ -10,10 +10,12 @@ import numpy as np
 from numba import njit
 
 from shapeseek.arrays import Booleans, Floats, Integers
+from shapeseek_indexer.pieces import in_pieces
 from shapeseek_indexer.tiles import (
     BLOCK,
     HEIGHT,
     Blocks,
+    Levels,
     best_by_query,
     query_levels,
     raise_by_stored,
@@ -22,6 +24,8 @@ from shapeseek_indexer.tiles import (
 _SHARPNESS = 12.0  # A view weighs exp(sharpness × similarity).
 # Contents lie anywhere in memory, so blocks are asked for this many numbers of a row ahead.
 _AHEAD = 512
+# About half a millisecond of work, which is worth waking another thread for.
+_PRODUCTS_A_PIECE = 30_000_000
 _HALVINGS = 24
 _LOWEST = np.finfo(np.float32).min
 
@@ -46,7 +50,7 @@ class Spans(NamedTuple):
     starts: Integers
     ends: Integers
 
-    def at(self, places: Integers | Booleans) -> "Spans":
+    def at(self, places: Integers | Booleans | slice) -> "Spans":
         return Spans(self.starts[places], self.ends[places])
 
 
@@ -54,13 +58,22 @@ def align(query: Query, stored: Blocks, spans: Spans) -> Floats:
     """Score (N,) contents, each of which has at least one row."""
     if not len(spans.starts):
         return np.zeros(0, np.float32)
-    levels, worth = query_levels(query.rows)
-    blocks, *places = _blocks_of(*spans)
+    levels, worth = query_levels(query.rows, stored)
+    products = levels.values.size * int(spans.ends.sum() - spans.starts.sum())
+    return in_pieces(
+        lambda piece: _align(query, levels, worth, stored, spans.at(piece)),
+        len(spans.starts),
+        pieces=products // _PRODUCTS_A_PIECE,
+    )
+
+
+def _align(query: Query, levels: Levels, worth: float, stored: Blocks, spans: Spans) -> Floats:
+    blocks, starts, ends = _blocks_of(*spans)
     if query.keep is None and len(query.rows) > 1:
-        return worth * _match_rows(stored, levels, blocks, *places, len(query.rows))
+        return worth * _match_rows(stored, levels, blocks, starts, ends, len(query.rows))
     best = _best_of_views(stored, levels, blocks).ravel()
     return worth * _pool_views(
-        best, *places, float(query.keep or 0), np.float32(_SHARPNESS * worth)
+        best, starts, ends, float(query.keep or 0), np.float32(_SHARPNESS * worth)
     )
 
 
@@ -80,29 +93,29 @@ def _blocks_of(starts: Integers, ends: Integers) -> tuple[Integers, Integers, In
 
 
 @njit(cache=True, nogil=True)
-def _best_of_views(stored: Blocks, levels: Integers, blocks: Integers) -> Floats:
+def _best_of_views(stored: Blocks, levels: Levels, blocks: Integers) -> Floats:
     """Give (blocks, 16): each stored row's best product with a row of the query."""
-    best, ahead = np.empty((len(blocks), BLOCK), np.float32), 1 + _AHEAD // levels.shape[1]
+    best, ahead = np.empty((len(blocks), BLOCK), np.float32), 1 + _AHEAD // levels.values.shape[1]
     for place, block in enumerate(blocks):
         later = blocks[min(place + ahead, len(blocks) - 1)]
         for lane in range(BLOCK):
             best[place, lane] = _LOWEST
-        for row in range(0, len(levels), HEIGHT):
+        for row in range(0, len(levels.values), HEIGHT):
             raise_by_stored(stored, levels, (block, row, later), best, place)
     return best
 
 
 @njit(cache=True, nogil=True)
 def _match_rows(
-    stored: Blocks, levels: Integers, blocks: Integers, starts: Integers, ends: Integers, rows: int
+    stored: Blocks, levels: Levels, blocks: Integers, starts: Integers, ends: Integers, rows: int
 ) -> Floats:
-    scores, best = np.empty(len(starts), np.float32), np.empty(len(levels), np.float32)
-    ahead = 1 + _AHEAD // levels.shape[1]
+    scores, best = np.empty(len(starts), np.float32), np.empty(len(levels.values), np.float32)
+    ahead = 1 + _AHEAD // levels.values.shape[1]
     for content, start in enumerate(starts):
         best[:] = _LOWEST
         for place in range(start // BLOCK, (ends[content] - 1) // BLOCK + 1):
             later, first = blocks[min(place + ahead, len(blocks) - 1)], place * BLOCK
-            for row in range(0, len(levels), HEIGHT):
+            for row in range(0, len(levels.values), HEIGHT):
                 corner = blocks[place], row, later
                 found = best_by_query(stored, levels, corner, start - first, ends[content] - first)
                 for step in range(HEIGHT):

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
-from typing import Self, TypeAlias
+from itertools import compress
+from typing import TypeAlias
 
 import numpy as np
 
@@ -21,15 +21,14 @@ from shapeseek.v1.indexer_pb2 import (
 from shapeseek.v1.library_pb2 import Filter
 from shapeseek_indexer import postings
 from shapeseek_indexer.alignment import Query
+from shapeseek_indexer.blending import Blend, node_products
 from shapeseek_indexer.deposits import damage_error
-from shapeseek_indexer.entries import Entries
 from shapeseek_indexer.filters import predicate
 from shapeseek_indexer.generations import check_vocabulary
-from shapeseek_indexer.library import Library
 from shapeseek_indexer.packing import CHANNELS, KEYED_CHANNELS, unpack_keys
+from shapeseek_indexer.scope import Scope
 from shapeseek_indexer.serials import best_places
 from shapeseek_indexer.shortlisting import shortlist
-from shapeseek_indexer.state import State
 from shapeseek_indexer.views import VIEWED_CHANNELS, Views, check_size, view_query
 
 Scored: TypeAlias = list[tuple[str, float]]
@@ -40,176 +39,163 @@ EXACT_UP_TO = 2_048
 SHORTLIST = 640
 # At least this many contents have their views aligned for a list.
 LEAST_ALIGNED = 512
+# Beyond that, so many for each place that matters, times the root of the number of contents.
+_ALIGNED_FOR_SKETCH = 1 / 25
+_ALIGNED_FOR_OTHERS = 1 / 125
 # Asked for beyond the limit, so that a few dead contents and ties cost no second search.
 _SPARE = 16
 # Contents that are fewer than one in this many are named to the vector store.
 _NARROW = 3
 
 
-@dataclass(frozen=True)
-class _Search:
-    """One call. Outside the library's lock, only single keys of `entries` are looked up."""
-
-    library: Library
-    views: Views
-    space: str
-    entries: Entries
-    conditions: Filter
-    serials: int
-    # The contents that the vector store may hold, with those that are removed but not yet erased.
-    stored: int
-    limit: int
-
-    @classmethod
-    def of(cls, views: Views, state: State, conditions: Filter, limit: int) -> Self:
-        space, serials = state.header.space, state.header.next_serial
-        stored = len(state.spaces_by_content)
-        return cls(views.library, views, space, state.entries, conditions, serials, stored, limit)
-
-    def allowed(self, channel: str) -> Integers:
-        """Give the serials that have the channel and pass the filter. This needs the lock."""
-        mask = self.entries.serials_by_channel[channel].mask(self.serials)
-        if self.conditions.ListFields():
-            mask = mask & self.entries.select(self.conditions).serials.mask(self.serials)
-        return np.flatnonzero(mask)
-
-    def contents(self, serials: Integers) -> list[str]:
-        """Give the content of each serial, or "" for one that has just been removed."""
-        content_by_serial = self.entries.content_by_serial
-        return [content_by_serial.get(serial, "") for serial in serials.tolist()]
-
-
 def find(views: Views, request: FindCandidatesRequest) -> FindCandidatesResponse:
     predicate(request.filter)  # refuses a malformed one, whatever the probes are
     with views.library.view() as state:
         check_vocabulary(state, request.vocabulary or state.generation().vocabulary)
-        search = _Search.of(views, state, request.filter, request.limit)
-    lists = [_answer(search, probe) if request.limit else [] for probe in request.probes]
+        scope = Scope.of(views, state, request.filter, request.limit)
+    lists = [_answer(scope, each) if request.limit else Candidates() for each in request.probes]
     with views.library.view(refresh=False) as state:
-        if state.header.space != search.space:
+        if state.header.space != scope.space:
             raise ConflictError("the library was rebuilt during the search; try again")
-    answers = [
-        Candidates(contents=[each[0] for each in scored], scores=[each[1] for each in scored])
-        for scored in lists
-    ]
-    return FindCandidatesResponse(lists=answers, contents=len(search.entries.names_by_content))
+    return FindCandidatesResponse(lists=lists, contents=len(scope.entries.names_by_content))
 
 
 def warm_up(views: Views) -> None:
     """Load the outlines that searches read and the loops that read them, and start on the views."""
     with views.library.view() as state:
-        search = _Search.of(views, state, Filter(), 1)
+        scope = Scope.of(views, state, Filter(), 1)
         sizes = {name: state.entries.dimensions.get(name) for name in VIEWED_CHANNELS}
     for channel, size in sizes.items():
         if size:
             rows = np.eye(1, size, dtype=np.float32)
-            _by_keys(search, channel, Query(rows, 0))
+            _by_keys(scope, channel, Query(rows, 0))
             for keep in (0, None):
-                _by_views(search, channel, Query(rows, 0), Query(rows, keep), depth=0)
+                _by_views(scope, channel, Query(rows, 0), Query(rows, keep), depth=0)
 
 
-def aligned_for(depth: int, contents: int) -> int:
-    """The more contents there are, the more of them their keys cannot tell apart."""
-    return max(LEAST_ALIGNED, round(depth * (1 + math.sqrt(contents) / 35)))
+def aligned_for(channel: str, query: Query, depth: int, contents: int) -> int:
+    """The more contents there are, the more of them their keys cannot tell apart.
+
+    That is worst for a sketch's contours, which fit one view, where a key stands for ten.
+    """
+    is_sketch = channel == "contour" and query.keep is not None
+    each = math.sqrt(contents) * (_ALIGNED_FOR_SKETCH if is_sketch else _ALIGNED_FOR_OTHERS)
+    return max(LEAST_ALIGNED, depth, round(depth * each))
 
 
-def _answer(search: _Search, probe: Probe) -> Scored:
+def _answer(scope: Scope, probe: Probe) -> Candidates:
     kind = probe.WhichOneof("query")
     if kind == "text":
-        return _by_text(search, probe.text)
+        return _listed(_by_text(scope, probe.text))
     if kind == "words":
-        return _by_words(search, probe.words)
+        return _listed(_by_words(scope, probe.words))
     if kind != "keys" or (channel := CHANNELS.get(probe.channel, "")) not in KEYED_CHANNELS:
         raise InvalidInputError(
             "a probe needs text, words, or keys with the channel they belong to"
         )
     keys = Query(unpack_keys(probe.keys), 0 if probe.any_key else None)
-    if probe.HasField("views"):
-        return _by_views(search, channel, keys, view_query(channel, probe.views), probe.depth)
-    return _by_keys(search, channel, keys)
+    if not probe.HasField("views"):
+        return _listed(_by_keys(scope, channel, keys))
+    blend = Blend.from_message(scope, probe.blend) if probe.HasField("blend") else None
+    return _by_views(scope, channel, keys, view_query(channel, probe.views), probe.depth, blend)
 
 
-def _by_text(search: _Search, text: str) -> Scored:
-    with search.library.view(refresh=False):
-        matches = search.entries.matching(text)
-    passes = predicate(search.conditions)
+def _by_text(scope: Scope, text: str) -> Scored:
+    with scope.library.view(refresh=False):
+        matches = scope.entries.matching(text)
+    passes = predicate(scope.conditions)
     matches.sort(key=lambda match: match[1])  # so that a content keeps its best entry's share
     shares = {row.content: share for row, share in matches if passes(row)}
-    return _in_order(list(shares.items()))[: search.limit]
+    return _in_order(list(shares.items()))[: scope.limit]
 
 
-def _by_words(search: _Search, words: Words) -> Scored:
-    terms, store = postings.terms_of(words), search.library.stores.postings
-    with search.library.view(refresh=False):
-        serials = search.allowed("words")
+def _by_words(scope: Scope, words: Words) -> Scored:
+    terms, store = postings.terms_of(words), scope.library.stores.postings
+    with scope.library.view(refresh=False):
+        serials = scope.allowed("words")
     with stage("indexer.words"):
-        scores = postings.score(store, search.space, terms, search.serials)[serials]
-    best = best_places(scores, search.limit)
-    scored = zip(search.contents(serials[best]), scores[best].tolist(), strict=True)
+        scores = postings.score(store, scope.space, terms, scope.serials)[serials]
+    best = best_places(scores, scope.limit)
+    scored = zip(scope.contents(serials[best]), scores[best].tolist(), strict=True)
     return _in_order([hit for hit in scored if hit[0]])
 
 
-def _by_keys(search: _Search, channel: str, keys: Query) -> Scored:
+def _by_keys(scope: Scope, channel: str, keys: Query) -> Scored:
     serials, places = _shortlist(
-        search, channel, keys, lambda n: n if n <= EXACT_UP_TO else SHORTLIST
+        scope, channel, keys, lambda n: n if n <= EXACT_UP_TO else SHORTLIST
     )
-    scored = _exactly(search, channel, keys, serials[places], search.limit)
-    return scored + _rest(search, channel, keys, serials, places, len(scored))
+    scored = _exactly(scope, channel, keys, serials[places], scope.limit)
+    return scored + _rest(scope, channel, keys, serials, places, len(scored))
 
 
-def _by_views(search: _Search, channel: str, keys: Query, query: Query, depth: int) -> Scored:
-    check_size(search.entries, channel, keys)
-    serials, places = _shortlist(search, channel, query, partial(aligned_for, depth))
-    scores = search.views.align(channel, query, serials[places], space=search.space)
-    best = np.argsort(-scores, kind="stable")[: search.limit]
-    best = best[~np.isnan(scores[best])]
-    if not len(best) and any(search.contents(serials[places])):
+def _by_views(
+    scope: Scope, channel: str, keys: Query, query: Query, depth: int, blend: Blend | None = None
+) -> Candidates:
+    check_size(scope.entries, channel, keys)
+    size = partial(aligned_for, channel, query, depth)
+    serials, places = _shortlist(scope, channel, query, size, blend)
+    chosen = serials[places]
+    scores = scope.views.align(channel, query, chosen, space=scope.space)
+    if np.isnan(scores).all() and any(scope.contents(chosen)):
         raise damage_error(f"its {channel} views")
-    hits = zip(search.contents(serials[places[best]]), scores[best].tolist(), strict=True)
-    scored = [hit for hit in hits if hit[0]]
-    return scored + _rest(search, channel, keys, serials, places, len(scored))
+    if blend:
+        added = blend.fits(chosen)
+        scores = blend.scores(scores, node_products(scope, channel, chosen, keys.rows[0]), added)
+    best = np.argsort(-scores, kind="stable")[: scope.limit]
+    contents = scope.contents(chosen[best])
+    is_shown = np.fromiter(map(bool, contents), bool) & ~np.isnan(scores[best])
+    best = best[is_shown]
+    answer = Candidates(
+        contents=compress(contents, is_shown.tolist()),
+        scores=scores[best].tolist(),
+        blended_fits=added[best].tolist() if blend else (),
+    )
+    answer.MergeFrom(_listed(_rest(scope, channel, keys, serials, places, len(best))))
+    return answer
 
 
 def _shortlist(
-    search: _Search, channel: str, query: Query, size: Callable[[int], int]
+    scope: Scope, channel: str, query: Query, size: Callable[[int], int], blend: Blend | None = None
 ) -> tuple[Integers, Integers]:
     """Give the allowed serials, and the places of the most promising, `size` of their number."""
-    check_size(search.entries, channel, query)
-    with search.library.view(refresh=False):
-        serials = search.allowed(channel)
+    check_size(scope.entries, channel, query)
+    with scope.library.view(refresh=False):
+        serials = scope.allowed(channel)
         if (count := size(len(serials))) >= len(serials):
             return serials, np.arange(len(serials))
-        coarse = search.entries.coarse_keys(channel, serials)
+        coarse = partial(scope.entries.coarse_keys, channel, serials)
+        keys, heads = coarse(), coarse(heads=True) if channel == "contour" else None
+    addend = (lambda places: blend.rough_addend(serials[places])) if blend else None
     with stage("indexer.shortlist"):
-        return serials, shortlist(*coarse, query, count, by_heads=channel == "contour")
+        return serials, shortlist(keys, query, count, heads=heads, addend=addend)
 
 
 def _rest(
-    search: _Search, channel: str, keys: Query, serials: Integers, places: Integers, found: int
+    scope: Scope, channel: str, keys: Query, serials: Integers, places: Integers, found: int
 ) -> Scored:
     """Go on with a list that is longer than its shortlist."""
-    if search.limit <= len(places):
+    if scope.limit <= len(places):
         return []
-    return _exactly(search, channel, keys, np.delete(serials, places), search.limit - found)
+    return _exactly(scope, channel, keys, np.delete(serials, places), scope.limit - found)
 
 
-def _exactly(search: _Search, channel: str, keys: Query, serials: Integers, limit: int) -> Scored:
+def _exactly(scope: Scope, channel: str, keys: Query, serials: Integers, limit: int) -> Scored:
     """Give the best of some contents by the vector store's score.
 
     This fetches ever more until the cut falls among those contents and not in a tie. That makes
     the list the same whichever way the store breaks ties, and whatever else it holds.
     """
-    allowed = set(search.contents(serials)) - {""}
+    allowed = set(scope.contents(serials)) - {""}
     if not allowed:
         return []
     query = np.expand_dims(keys.rows, 0 if keys.keep is None else 1)
-    one_in = max(1, search.stored / len(allowed))
+    one_in = max(1, scope.stored / len(allowed))
     only = allowed if one_in > _NARROW else None
     count = (limit if only else round(limit * one_in)) + _SPARE
     while True:
         with stage("indexer.keys"):
-            hits = search.library.stores.vectors.search(search.space, channel, query, count, only)
-        if not hits and any(each in search.entries.names_by_content for each in allowed):
+            hits = scope.library.stores.vectors.search(scope.space, channel, query, count, only)
+        if not hits and any(each in scope.entries.names_by_content for each in allowed):
             raise damage_error(f"its {channel} vectors")
         best = _in_order([hit for hit in hits if hit[0] in allowed])[:limit]
         if len(hits) < count or (len(best) == limit and best[-1][1] > hits[-1][1]):
@@ -219,3 +205,7 @@ def _exactly(search: _Search, channel: str, keys: Query, serials: Integers, limi
 
 def _in_order(scored: Scored) -> Scored:
     return sorted(scored, key=lambda hit: (-hit[1], hit[0]))
+
+
+def _listed(scored: Scored) -> Candidates:
+    return Candidates(contents=[hit[0] for hit in scored], scores=[hit[1] for hit in scored])

@@ -10,7 +10,6 @@ from pathlib import PurePath
 from shapeseek.arrays import Integers
 from shapeseek.v1.library_pb2 import Entry, Filter
 from shapeseek.v1.storage_pb2 import Deposit, Item, Outline
-from shapeseek_indexer.alignment import Spans
 from shapeseek_indexer.columns import RowTable
 from shapeseek_indexer.filters import Row, predicate
 from shapeseek_indexer.groups import Groups
@@ -18,7 +17,7 @@ from shapeseek_indexer.identifiers import serial_of
 from shapeseek_indexer.names import entry_name, words_in, words_of_entry
 from shapeseek_indexer.outlines import key_spans
 from shapeseek_indexer.serials import SerialSet
-from shapeseek_indexer.tiles import Blocks
+from shapeseek_indexer.shortlisting import HEAD, CoarseKeys
 
 _KEPT_FILTERS = 16
 _KEPT_ITEMS = 10_000
@@ -63,7 +62,7 @@ class Entries:
         self._names_by_word: dict[str, set[str]] | None = None  # built at the first text search
         self._selections: dict[bytes, Selection] = {}
         self._nodes: defaultdict[str, dict[str, bytes]] = defaultdict(dict)
-        self._coarse_keys: dict[str, RowTable] = {}
+        self._coarse_keys: dict[tuple[str, int], RowTable] = {}
         # The objects of one file are often asked for together.
         self._unpack_encoding = lru_cache(1)(Deposit.FromString)
         self._unpack = lru_cache(_KEPT_ITEMS)(self._unpack_item)
@@ -83,14 +82,18 @@ class Entries:
         nodes = self._nodes[channel]
         return {content: node for content in contents if (node := nodes.get(content))}
 
-    def coarse_keys(self, channel: str, serials: Integers) -> tuple[Blocks, Spans]:
-        """Give a channel's keys at four bits a number, and where those of some contents are."""
-        table = self._coarse_keys.get(channel)
+    def coarse_keys(self, channel: str, serials: Integers, *, heads: bool = False) -> CoarseKeys:
+        """Give the keys of some contents at four bits a number.
+
+        The heads have a table of their own, as a scan that skips the rest takes twice as long.
+        """
+        size = min(HEAD, self.dimensions[channel]) if heads else self.dimensions[channel]
+        table = self._coarse_keys.get((channel, size))
         # Removed contents keep their rows, until they have half of all.
         if table is None or table.contents > 2 * len(self.content_by_serial):
-            table = self._coarse_keys[channel] = RowTable(self.dimensions[channel], halved=True)
+            table = self._coarse_keys[channel, size] = RowTable(size, halved=True)
         spans = key_spans(table, serials, lambda each: self._outline(each, channel))
-        return table.blocks, spans
+        return CoarseKeys(table.blocks, spans)
 
     def show(self, name: str, packed_item: bytes, packed_encoding: bytes) -> None:
         self._selections.clear()

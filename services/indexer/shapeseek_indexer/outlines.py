@@ -18,17 +18,18 @@ from shapeseek_indexer.alignment import Spans
 from shapeseek_indexer.batches import batches
 from shapeseek_indexer.columns import RowTable
 from shapeseek_indexer.packing import unpack_keys
+from shapeseek_indexer.tiles import NIBBLE_ZERO
 
 _BATCH = 1024
-# A coarse number is stored as its level, from −7 to 7, plus this.
-_ZERO = 8
 
 
 def outline_of(views: ViewVectors) -> Outline:
     keys = unpack_keys(views.keys)
-    scales = np.maximum(np.abs(keys).max(axis=1), 1e-12) / (_ZERO - 1)
-    levels = np.rint(np.pad(keys, [(0, 0), (0, keys.shape[1] % 2)]) / scales[:, None])
-    low, high = np.hsplit((levels + _ZERO).astype(np.uint8), 2)
+    scales = np.maximum(np.abs(keys).max(axis=1), 1e-12) / (NIBBLE_ZERO - 1)
+    (count, size), half = keys.shape, -(-keys.shape[1] // 2)
+    levels = np.full((count, 2 * half), NIBBLE_ZERO, np.uint8)
+    levels[:, :size] = np.rint(keys / scales[:, None]) + NIBBLE_ZERO
+    low, high = levels[:, :half], levels[:, half:]
     return Outline(
         keys=(low | high << 4).tobytes(),
         key_scales=scales.astype("<f4").tobytes(),
@@ -45,7 +46,7 @@ def key_spans(table: RowTable, serials: Integers, read: Callable[[int], Outline]
         outlines = list(map(read, batch))
         counts = np.array([len(each.key_scales) // 4 for each in outlines])
         packed = _joined([each.keys for each in outlines], np.uint8).reshape(counts.sum(), -1)
-        levels = np.hstack([packed & 15, packed >> 4])[:, : table.size].view(np.int8) - _ZERO
+        levels = np.hstack([packed & 15, packed >> 4])[:, : table.size].view(np.int8) - NIBBLE_ZERO
         scales = _joined([each.key_scales for each in outlines], "<f4")
         table.add(np.array(batch), counts, levels, scales)
     return table.spans(serials)

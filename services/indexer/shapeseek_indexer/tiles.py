@@ -21,10 +21,15 @@ HEIGHT = 4
 STEP = 4
 # A unit row in int16 with this scale cannot overflow an int32 dot product.
 _QUERY_LEVELS = 4096
+# A number of four bits is stored as its level, from −7 to 7, plus this.
+NIBBLE_ZERO = 8
+# Products with such numbers are added in int16, which holds this many of the largest level.
+_NIBBLE_SUM = np.iinfo(np.int16).max // (NIBBLE_ZERO - 1)
 
-_INT32 = ir.IntType(32)
+_INT16, _INT32 = ir.IntType(16), ir.IntType(32)
 _BYTES, _SHORTS, _INTS = (ir.VectorType(ir.IntType(bits), 2 * BLOCK) for bits in (8, 16, 32))
 _SUMS, _FLOATS = ir.VectorType(_INT32, BLOCK), ir.VectorType(ir.FloatType(), BLOCK)
+_SHORT_SUMS, _PAIRS = ir.VectorType(_INT16, BLOCK), ir.VectorType(_INT32, BLOCK // 2)
 _intrinsic: Any = intrinsic  # which is called without its first argument
 
 
@@ -33,13 +38,25 @@ class Blocks(NamedTuple):
 
     Attributes:
         values: (B, P, 16), where [b, p, r] is the pth pair of bytes of row 16b + r. In int16, a
-            byte is a signed number. In uint16, its halves are two, and a pair of bytes is a step:
-            first their low halves, and then their high.
+            byte is a signed number. In uint16, its halves are two, each plus `NIBBLE_ZERO`, and a
+            pair of bytes is a step: first their low halves, and then their high.
         scales: (B, 16) float32, what a level of each row is worth.
     """
 
     values: Integers
     scales: Floats
+
+
+class Levels(NamedTuple):
+    """A query's rows, the last one repeated to fill a tile.
+
+    Attributes:
+        values: (R, D) int16. For rows of four bits, each pair of numbers is two bytes, given twice.
+        starts: (R,) int16, from which sums start, so that `NIBBLE_ZERO` cancels out.
+    """
+
+    values: Integers
+    starts: Integers
 
 
 def byte_pairs(levels: Integers, *, halved: bool) -> Integers:
@@ -48,18 +65,26 @@ def byte_pairs(levels: Integers, *, halved: bool) -> Integers:
         levels = np.pad(levels, [(0, 0), (0, padding)])
     if not halved:
         return np.ascontiguousarray(levels).view(np.int16)
-    pairs = (levels & 15).view(np.uint16)
+    pairs = (levels + np.int8(NIBBLE_ZERO)).view(np.uint16)
     return pairs[:, 0::2] | pairs[:, 1::2] << 4
 
 
-def query_levels(rows: Floats) -> tuple[Integers, float]:
-    """Give a query's rows (R, D) as tiles take them, the last one repeated, and a level's worth."""
-    count, size = rows.shape
-    worth = max(float(np.square(rows, dtype=float).sum(axis=1).max()) ** 0.5, 1e-12) / _QUERY_LEVELS
-    levels = np.zeros((count + -count % HEIGHT, size + -size % STEP), np.int16)
-    levels[:count, :size] = np.rint(rows / worth)
-    levels[count:] = levels[count - 1]
-    return levels, worth
+def query_levels(rows: Floats, stored: Blocks) -> tuple[Levels, float]:
+    """Give a query's rows (R, D) as tiles of `stored` take them, and what a level is worth."""
+    (count, size), halved = rows.shape, stored.values.dtype == np.uint16
+    if halved:
+        # Rounding adds at most half a level to each number, and at most doubles it.
+        room, sizes = max(_NIBBLE_SUM - size / 2, _NIBBLE_SUM / 2), np.abs(rows, dtype=float)
+        worth = max(sizes.sum(axis=1).max() / room, sizes.max() / np.iinfo(np.int8).max, 1e-16)
+    else:
+        worth = max(np.square(rows, dtype=float).sum(axis=1).max() ** 0.5, 1e-12) / _QUERY_LEVELS
+    values = np.zeros((count + -count % HEIGHT, size + -size % STEP), np.int16)
+    values[:count, :size] = np.rint(rows / worth)
+    values[count:] = values[count - 1]
+    if not halved:
+        return Levels(values, np.zeros(len(values), np.int16)), float(worth)
+    starts = (-NIBBLE_ZERO * values.sum(axis=1)).astype(np.int16)  # wraps, as the sums do
+    return Levels(values.astype(np.int8).view(np.int16).repeat(2, axis=1), starts), float(worth)
 
 
 @_intrinsic
@@ -109,38 +134,37 @@ class _Tile:
     """Writes the instructions of a tile, given the blocks, the levels and the corner."""
 
     def __init__(self, context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        kinds = [*signature.args[0], signature.args[1]]
+        kinds = [*signature.args[0], *signature.args[1]]
         assert all(kind.layout == "C" for kind in kinds)
-        assert (kinds[1].dtype, kinds[2].dtype) == (types.float32, types.int16)
-        arrays = [*cgutils.unpack_tuple(builder, arguments[0]), arguments[1]]
-        self._values, self._scales, self._levels = (
+        assert [kind.dtype for kind in kinds[1:]] == [types.float32, types.int16, types.int16]
+        arrays = [each for pair in arguments[:2] for each in cgutils.unpack_tuple(builder, pair)]
+        self._values, self._scales, self._levels, self._starts = (
             context.make_array(kind)(context, builder, array)
             for kind, array in zip(kinds, arrays, strict=True)
         )
         self._block, self._row, self._later = cgutils.unpack_tuple(builder, arguments[2])
         self._builder, self._halved = builder, not kinds[0].dtype.signed
+        self._has_avx2 = "+avx2" in context.codegen().magic_tuple()[2].split(",")
 
     def products(self) -> list[Any]:
         """Give a vector of 16 for each of the query's rows."""
         builder, index = self._builder, self._row.type
-        rows = [self.address(self._levels, builder.add(self._row, index(n))) for n in range(HEIGHT)]
+        numbers = [builder.add(self._row, index(n)) for n in range(HEIGHT)]
+        rows = [self.address(self._levels, each) for each in numbers]
         block, later = (self.address(self._values, each) for each in (self._block, self._later))
-        # Two sums for each row, so that no instruction waits for the one before it.
-        sums = [[cgutils.alloca_once_value(builder, _SUMS(None)) for _ in rows] for _ in range(2)]
+        sums = [cgutils.alloca_once_value(builder, self._start(each)) for each in numbers]
+        dots = self._nibble_dots if self._halved else self._dots
         size = builder.extract_value(self._levels.shape, 1)
         with cgutils.for_range_slice(builder, index(0), size, index(STEP)) as (number, _):
             offset = builder.mul(number, index(BLOCK // (4 if self._halved else 2)))
             self._prefetch(builder.gep(later, [offset]))
             for pair, stored in enumerate(self._step(builder.gep(block, [offset]))):
-                for total, row in zip(sums[pair], rows, strict=True):
+                for total, row in zip(sums, rows, strict=True):
                     address = builder.gep(row, [builder.add(number, index(2 * pair))])
-                    asked = builder.bitcast(self.spread(self.load(address, _INT32)), _SHORTS)
-                    builder.store(
-                        builder.add(builder.load(total), self._dots(stored, asked)), total
-                    )
+                    found = dots(stored, self.load(address, _INT32))
+                    builder.store(builder.add(builder.load(total), found), total)
         scales = self.load(self.address(self._scales, self._block), _FLOATS)
-        totals = [builder.add(*map(builder.load, two)) for two in zip(*sums, strict=True)]
-        return [builder.fmul(builder.sitofp(total, _FLOATS), scales) for total in totals]
+        return [builder.fmul(builder.sitofp(builder.load(each), _FLOATS), scales) for each in sums]
 
     def address(self, array: Any, row: Any) -> Any:
         for length in cgutils.unpack_tuple(self._builder, array.shape)[1:]:
@@ -150,26 +174,40 @@ class _Tile:
     def load(self, address: Any, kind: Any) -> Any:
         return self._builder.load(self._builder.bitcast(address, kind.as_pointer()), align=1)
 
-    def spread(self, number: Any) -> Any:
-        first = self._builder.insert_element(_SUMS(None), number, _INT32(0))
-        return self._builder.shuffle_vector(first, first, _SUMS(None))
+    def spread(self, number: Any, kind: Any = _SUMS) -> Any:
+        first = self._builder.insert_element(kind(None), number, _INT32(0))
+        return self._builder.shuffle_vector(first, first, ir.VectorType(_INT32, kind.count)(None))
+
+    def _start(self, row: Any) -> Any:
+        if not self._halved:
+            return _SUMS(None)
+        return self.spread(self.load(self.address(self._starts, row), _INT16), _SHORT_SUMS)
 
     def _step(self, address: Any) -> list[Any]:
-        """Give two vectors, each with a pair of numbers of every row."""
-        builder = self._builder
-        first = builder.sext(self.load(address, _BYTES), _SHORTS)
+        """Give two vectors of bytes, each with a pair of numbers of every row."""
+        builder, first = self._builder, self.load(address, _BYTES)
         if self._halved:
-            low = builder.ashr(builder.shl(first, _SHORTS(12)), _SHORTS(12))
-            return [low, builder.ashr(first, _SHORTS(4))]
-        return [
-            first,
-            builder.sext(self.load(builder.gep(address, [_INT32(BLOCK)]), _BYTES), _SHORTS),
-        ]
+            return [builder.and_(first, _BYTES(15)), builder.lshr(first, _BYTES(4))]
+        return [first, self.load(builder.gep(address, [_INT32(BLOCK)]), _BYTES)]
 
-    def _dots(self, left: Any, right: Any) -> Any:
+    def _dots(self, stored: Any, pair: Any) -> Any:
         """Multiply, and add neighbours. LLVM knows this as one instruction of x86."""
+        builder, asked = self._builder, self._builder.bitcast(self.spread(pair), _SHORTS)
+        stored = builder.sext(builder.sext(stored, _SHORTS), _INTS)
+        return self._add_neighbours(builder.mul(stored, builder.sext(asked, _INTS)))
+
+    def _nibble_dots(self, stored: Any, pair: Any) -> Any:
+        """The same in bytes. x86 has an instruction for this too, which LLVM does not find."""
+        builder, asked = self._builder, self._builder.bitcast(self.spread(pair, _PAIRS), _BYTES)
+        if self._has_avx2:
+            kind, name = ir.FunctionType(_SHORT_SUMS, [_BYTES] * 2), "llvm.x86.avx2.pmadd.ub.sw"
+            function = cgutils.get_or_insert_function(builder.module, kind, name)
+            return builder.call(function, [stored, asked])
+        terms = builder.mul(builder.zext(stored, _SHORTS), builder.sext(asked, _SHORTS))
+        return self._add_neighbours(terms)
+
+    def _add_neighbours(self, terms: Any) -> Any:
         builder = self._builder
-        terms = builder.mul(builder.sext(left, _INTS), builder.sext(right, _INTS))
         evens, odds = (_SUMS(list(range(first, 2 * BLOCK, 2))) for first in (0, 1))
         return builder.add(*(builder.shuffle_vector(terms, terms, each) for each in (evens, odds)))
 

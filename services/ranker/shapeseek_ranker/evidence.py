@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from shapeseek_ranker.clues import Clue
 from shapeseek_ranker.models import Candidates
 from shapeseek_ranker.voting import vote, weigh
 
-_WHOLE_SHARE = 0.8
+# All views together tell the kind of object better than the best ones do.
+WHOLE_SHARE = 0.8
 
 
 @dataclass(frozen=True)
@@ -44,10 +46,9 @@ def gather(
         elif channel == "contour":
             similarities = _by_views(clue, channel, candidates, contour_fits, keep)
         else:
-            # All views together tell the kind of object better than the best ones do.
             whole = candidates.nodes[channel] @ np.asarray(clue.vector(channel))
             similarities = _by_views(clue, channel, candidates, {}, keep)
-            similarities += _WHOLE_SHARE * (whole - similarities)
+            similarities += WHOLE_SHARE * (whole - similarities)
         evidence.append(Evidence(clue.kind, channel, similarities))
     return evidence
 
@@ -79,7 +80,8 @@ def _by_views(
     clue: Clue, channel: Channel, candidates: Candidates, known: Mapping[str, float], keep: float
 ) -> Floats:
     fits = np.array([known.get(content, np.nan) for content in candidates.contents])
-    if others := [content for content in candidates.contents if content not in known]:
+    unknown = np.isnan(fits)
+    if others := list(compress(candidates.contents, unknown.tolist())):
         query = getattr(clue.features, channel)
-        fits[np.isnan(fits)] = candidates.source.align(others, channel, query, keep=keep)
+        fits[unknown] = candidates.source.align(others, channel, query, keep=keep)
     return fits

@@ -85,6 +85,7 @@ class Searcher:
                 text=request.text.strip(),
                 only=request.filter,
                 limit=max(contents_needed(request), settings.candidates),
+                lean=request.lean,
                 settings=settings,
             )
         question = Question(

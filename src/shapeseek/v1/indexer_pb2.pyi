@@ -963,6 +963,39 @@ class ViewQuery(_message.Message):
 Global___ViewQuery: _TypeAlias = ViewQuery  # noqa: Y015
 
 @_typing.final
+class Blend(_message.Message):
+    """What else goes into a content's score, besides the fit of its views in the probe's channel."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NODE_SHARE_FIELD_NUMBER: _builtins.int
+    CHANNEL_FIELD_NUMBER: _builtins.int
+    VIEWS_FIELD_NUMBER: _builtins.int
+    WEIGHT_FIELD_NUMBER: _builtins.int
+    node_share: _builtins.float
+    """This share of that fit is replaced by the product of the content's node with the first key."""
+    channel: _features_pb2.Channel.ValueType
+    """The fit in another channel is added, times `weight`. A content that lacks it counts as average."""
+    weight: _builtins.float
+    @_builtins.property
+    def views(self) -> Global___ViewQuery: ...
+    def __init__(
+        self,
+        *,
+        node_share: _builtins.float = ...,
+        channel: _features_pb2.Channel.ValueType = ...,
+        views: Global___ViewQuery | None = ...,
+        weight: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["views", b"views"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["channel", b"channel", "node_share", b"node_share", "views", b"views", "weight", b"weight"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Blend: _TypeAlias = Blend  # noqa: Y015
+
+@_typing.final
 class Probe(_message.Message):
     """One question to one index."""
 
@@ -975,6 +1008,7 @@ class Probe(_message.Message):
     ANY_KEY_FIELD_NUMBER: _builtins.int
     VIEWS_FIELD_NUMBER: _builtins.int
     DEPTH_FIELD_NUMBER: _builtins.int
+    BLEND_FIELD_NUMBER: _builtins.int
     channel: _features_pb2.Channel.ValueType
     text: _builtins.str
     """A content scores the share of these words, from 0 to 1, in an entry's name and tags."""
@@ -996,6 +1030,10 @@ class Probe(_message.Message):
         many, scored and ordered by their views. The others follow by their keys.
         """
 
+    @_builtins.property
+    def blend(self) -> Global___Blend:
+        """Only with `views`."""
+
     def __init__(
         self,
         *,
@@ -1006,10 +1044,11 @@ class Probe(_message.Message):
         any_key: _builtins.bool = ...,
         views: Global___ViewQuery | None = ...,
         depth: _builtins.int = ...,
+        blend: Global___Blend | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["keys", b"keys", "query", b"query", "text", b"text", "views", b"views", "words", b"words"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["blend", b"blend", "keys", b"keys", "query", b"query", "text", b"text", "views", b"views", "words", b"words"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["any_key", b"any_key", "channel", b"channel", "depth", b"depth", "keys", b"keys", "query", b"query", "text", b"text", "views", b"views", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["any_key", b"any_key", "blend", b"blend", "channel", b"channel", "depth", b"depth", "keys", b"keys", "query", b"query", "text", b"text", "views", b"views", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_query: _TypeAlias = _typing.Literal["keys", "words", "text"]  # noqa: Y015
     _WhichOneofArgType_query: _TypeAlias = _typing.Literal["query", b"query"]  # noqa: Y015
@@ -1062,19 +1101,25 @@ class Candidates(_message.Message):
 
     CONTENTS_FIELD_NUMBER: _builtins.int
     SCORES_FIELD_NUMBER: _builtins.int
+    BLENDED_FITS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def contents(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
     def scores(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]: ...
+    @_builtins.property
+    def blended_fits(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """For a probe with a blend: the fits that it added to the first contents, or NaN, unweighted."""
+
     def __init__(
         self,
         *,
         contents: _abc.Iterable[_builtins.str] | None = ...,
         scores: _abc.Iterable[_builtins.float] | None = ...,
+        blended_fits: _abc.Iterable[_builtins.float] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["contents", b"contents", "scores", b"scores"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["blended_fits", b"blended_fits", "contents", b"contents", "scores", b"scores"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
