@@ -37,7 +37,7 @@ def outline(keys):
 def coarse(keys, serials, size=None):
     table = RowTable(size or keys[0].shape[1], halved=True)
     for some in (serials[::-3], serials):  # so that they are not in order
-        spans = key_spans(table, some, lambda serial: outline(keys[serial]))
+        spans = key_spans(table, some, lambda batch: [outline(keys[each]) for each in batch])
     return CoarseKeys(table.blocks, spans)
 
 

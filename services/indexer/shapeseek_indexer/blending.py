@@ -9,9 +9,7 @@ import numpy as np
 from shapeseek.arrays import Floats, Integers
 from shapeseek.errors import InvalidInputError
 from shapeseek.v1 import indexer_pb2
-from shapeseek.wire import unpack_vectors
 from shapeseek_indexer.alignment import Query
-from shapeseek_indexer.outlines import join_nodes
 from shapeseek_indexer.packing import CHANNELS
 from shapeseek_indexer.scope import Scope
 from shapeseek_indexer.views import check_size, view_query
@@ -66,10 +64,9 @@ class Blend:
 
 def node_products(scope: Scope, channel: str, serials: Integers, key: Floats) -> Floats:
     """Give (N,): the product of each content's node with a key, or 0 if it has none."""
-    contents, products = scope.contents(serials), np.zeros(len(serials))
     with scope.library.view(refresh=False):
-        nodes = scope.entries.nodes(channel, contents)
-    if nodes:
-        rows = unpack_vectors(join_nodes(nodes.values()))
-        products[[content in nodes for content in contents]] = rows @ key
+        having, values, scales = scope.entries.nodes[channel].at(serials)
+    products = np.zeros(len(serials))
+    if having.any():
+        products[having] = values.astype(np.float32) @ key * scales
     return products

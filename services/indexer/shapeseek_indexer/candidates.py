@@ -116,7 +116,7 @@ def _by_words(scope: Scope, words: Words) -> Scored:
     with stage("indexer.words"):
         scores = postings.score(store, scope.space, terms, scope.serials)[serials]
     best = best_places(scores, scope.limit)
-    scored = zip(scope.contents(serials[best]), scores[best].tolist(), strict=True)
+    scored = zip(scope.entries.ids.at(serials[best]), scores[best].tolist(), strict=True)
     return _in_order([hit for hit in scored if hit[0]])
 
 
@@ -136,13 +136,13 @@ def _by_views(
     serials, places = _shortlist(scope, channel, query, size, blend)
     chosen = serials[places]
     scores = scope.views.align(channel, query, chosen, space=scope.space)
-    if np.isnan(scores).all() and any(scope.contents(chosen)):
+    if np.isnan(scores).all() and any(scope.entries.ids.at(chosen)):
         raise damage_error(f"its {channel} views")
     if blend:
         added = blend.fits(chosen)
         scores = blend.scores(scores, node_products(scope, channel, chosen, keys.rows[0]), added)
     best = np.argsort(-scores, kind="stable")[: scope.limit]
-    contents = scope.contents(chosen[best])
+    contents = scope.entries.ids.at(chosen[best])
     is_shown = np.fromiter(map(bool, contents), bool) & ~np.isnan(scores[best])
     best = best[is_shown]
     answer = Candidates(
@@ -185,7 +185,7 @@ def _exactly(scope: Scope, channel: str, keys: Query, serials: Integers, limit: 
     This fetches ever more until the cut falls among those contents and not in a tie. That makes
     the list the same whichever way the store breaks ties, and whatever else it holds.
     """
-    allowed = set(scope.contents(serials)) - {""}
+    allowed = set(scope.entries.ids.at(serials)) - {""}
     if not allowed:
         return []
     query = np.expand_dims(keys.rows, 0 if keys.keep is None else 1)

@@ -1,7 +1,7 @@
 """Arrays that grow while searches read them."""
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from shapeseek.arrays import Floats, Integers
 from shapeseek_indexer.alignment import Spans
@@ -9,7 +9,7 @@ from shapeseek_indexer.tiles import BLOCK, Blocks, byte_pairs
 
 
 class Column:
-    """Rows that are only ever appended to, so a view of them stays true."""
+    """Rows that are never moved within it, so a view of them stays true as more are added."""
 
     def __init__(self, dtype: DTypeLike, *row_shape: int) -> None:
         self._room = self.rows = np.zeros((0, *row_shape), dtype)
@@ -25,6 +25,18 @@ class Column:
         if count > len(self._room):
             self.reserve(2 * count)
         self.rows = self._room[: max(count, len(self.rows))]
+
+    def put(self, place: int, row: ArrayLike) -> None:
+        if place >= len(self.rows):
+            self.grow_to(place + 1)
+        self.rows[place] = row
+
+    def at(self, places: Integers) -> Integers:
+        """Read a column of numbers, with 0 for a place outside it."""
+        rows = self.rows
+        if not len(rows):
+            return np.zeros(len(places), rows.dtype)
+        return rows.take(places, mode="clip") * ((places >= 0) & (places < len(rows)))
 
 
 class RowTable:

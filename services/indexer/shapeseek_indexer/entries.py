@@ -3,13 +3,14 @@
 import math
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache, partial
 from pathlib import PurePath
 
 from shapeseek.arrays import Integers
 from shapeseek.v1.library_pb2 import Entry, Filter
 from shapeseek.v1.storage_pb2 import Deposit, Item, Outline
+from shapeseek_indexer.by_serial import ContentIds, Nodes
 from shapeseek_indexer.columns import RowTable
 from shapeseek_indexer.filters import Row, predicate
 from shapeseek_indexer.groups import Groups
@@ -51,7 +52,8 @@ class Entries:
     def __init__(self, locations: dict[str, str]) -> None:
         self.rows: dict[str, Row] = {}
         self.names_by_content = Groups()
-        self.content_by_serial: dict[int, str] = {}
+        self.ids = ContentIds()
+        self.nodes: defaultdict[str, Nodes] = defaultdict(Nodes)
         # The contents that have each channel, and the length of that channel's keys.
         self.serials_by_channel: defaultdict[str, SerialSet] = defaultdict(SerialSet)
         self.dimensions: dict[str, int] = {}
@@ -61,7 +63,6 @@ class Entries:
         self._rows_by_item: dict[str, tuple[Row, ...]] = {}
         self._names_by_word: dict[str, set[str]] | None = None  # built at the first text search
         self._selections: dict[bytes, Selection] = {}
-        self._nodes: defaultdict[str, dict[str, bytes]] = defaultdict(dict)
         self._coarse_keys: dict[tuple[str, int], RowTable] = {}
         # The objects of one file are often asked for together.
         self._unpack_encoding = lru_cache(1)(Deposit.FromString)
@@ -77,11 +78,6 @@ class Entries:
     def of_item(self, name: str) -> list[Entry]:
         return [self.entry(row) for row in self._rows_by_item.get(name, ())]
 
-    def nodes(self, channel: str, contents: Iterable[str]) -> dict[str, bytes]:
-        """Give, in order, the `Outline.node` of those contents that are shown and have one."""
-        nodes = self._nodes[channel]
-        return {content: node for content in contents if (node := nodes.get(content))}
-
     def coarse_keys(self, channel: str, serials: Integers, *, heads: bool = False) -> CoarseKeys:
         """Give the keys of some contents at four bits a number.
 
@@ -90,9 +86,9 @@ class Entries:
         size = min(HEAD, self.dimensions[channel]) if heads else self.dimensions[channel]
         table = self._coarse_keys.get((channel, size))
         # Removed contents keep their rows, until they have half of all.
-        if table is None or table.contents > 2 * len(self.content_by_serial):
+        if table is None or table.contents > 2 * len(self.names_by_content):
             table = self._coarse_keys[channel, size] = RowTable(size, halved=True)
-        spans = key_spans(table, serials, lambda each: self._outline(each, channel))
+        spans = key_spans(table, serials, partial(self._outlines, channel))
         return CoarseKeys(table.blocks, spans)
 
     def show(self, name: str, packed_item: bytes, packed_encoding: bytes) -> None:
@@ -149,11 +145,12 @@ class Entries:
         counts = Counter(name for word in words for name in self._names_by_word.get(word, ()))
         return [(self.rows[name], count / len(words)) for name, count in counts.items()]
 
-    def _outline(self, serial: int, channel: str) -> Outline:
-        row = self.rows[self.names_by_content[self.content_by_serial[serial]][0]]
-        contents = self._unpack_encoding(row.packed_encoding).contents
-        # The contents of an encoding have consecutive serials.
-        return contents[serial - serial_of(contents[0].id)].outlines[channel]
+    def _outlines(self, channel: str, serials: Integers) -> Iterator[Outline]:
+        for serial, content in zip(serials.tolist(), self.ids.at(serials), strict=True):
+            row = self.rows[self.names_by_content[content][0]]
+            contents = self._unpack_encoding(row.packed_encoding).contents
+            # The contents of an encoding have consecutive serials.
+            yield contents[serial - serial_of(contents[0].id)].outlines[channel]
 
     def _unpack_item(self, packed_item: bytes, packed_encoding: bytes) -> dict[str, Entry]:
         item, encoding = Item.FromString(packed_item), Deposit.FromString(packed_encoding)
@@ -162,15 +159,9 @@ class Entries:
 
     def _add(self, row: Row, content: Deposit.Content) -> None:
         self.rows[row.name] = row
+        if row.content not in self.names_by_content:
+            self._learn(content)
         self.names_by_content.join(row.content, row.name)
-        serial, channels = serial_of(row.content), content.channels
-        self.content_by_serial[serial] = row.content
-        for channel in channels:
-            self.serials_by_channel[channel].add(serial)
-            self.dimensions[channel] = channels[channel]
-        for channel, outline in content.outlines.items():
-            if node := outline.node:
-                self._nodes[channel][row.content] = node
         self._count(row, +1)
         self._index_words(row)
 
@@ -179,11 +170,21 @@ class Entries:
         for tag in row.tags:
             self.tag_counts[tag] += step
 
+    def _learn(self, content: Deposit.Content) -> None:
+        serial, channels = serial_of(content.id), content.channels
+        self.ids.add(content.id)
+        for channel in channels:
+            self.serials_by_channel[channel].add(serial)
+            self.dimensions[channel] = channels[channel]
+        for channel, outline in content.outlines.items():
+            if node := outline.node:
+                self.nodes[channel].add(serial, node)
+
     def _forget(self, content: str) -> None:
         serial = serial_of(content)
-        del self.content_by_serial[serial]
-        for nodes in self._nodes.values():
-            nodes.pop(content, None)
+        self.ids.remove(content)
+        for nodes in self.nodes.values():
+            nodes.discard(serial)
         for serials in self.serials_by_channel.values():
             serials.discard(serial)
 

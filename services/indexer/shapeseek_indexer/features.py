@@ -1,21 +1,21 @@
 """What the second stage of a search reads of its candidates."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
 from shapeseek.errors import InvalidInputError
 from shapeseek.telemetry import stage
-from shapeseek.v1.features_pb2 import Channel
+from shapeseek.v1.features_pb2 import Channel, Vectors
 from shapeseek.v1.indexer_pb2 import (
     AlignViewsRequest,
     AlignViewsResponse,
     GetFeaturesResponse,
     GetNodesResponse,
 )
-from shapeseek_indexer.identifiers import serial_of
+from shapeseek.wire import pack_tensor
 from shapeseek_indexer.library import Library
-from shapeseek_indexer.outlines import join_nodes
 from shapeseek_indexer.packing import CHANNELS
 from shapeseek_indexer.views import VIEWED_CHANNELS, Views, check_size, view_query
 
@@ -46,8 +46,11 @@ def get_nodes(
     if name not in VIEWED_CHANNELS:
         raise InvalidInputError("only the contour and the semantic channel have nodes")
     with library.view() as state:
-        nodes = state.entries.nodes(name, contents)
-    return GetNodesResponse(contents=nodes, nodes=join_nodes(nodes.values()) if nodes else None)
+        having, values, scales = state.entries.nodes[name].at(state.entries.ids.serials(contents))
+    if not having.any():
+        return GetNodesResponse()
+    nodes = Vectors(values=pack_tensor(values, np.int8), scales=pack_tensor(scales, np.float32))
+    return GetNodesResponse(contents=compress(contents, having.tolist()), nodes=nodes)
 
 
 def align_views(views: Views, request: AlignViewsRequest) -> AlignViewsResponse:
@@ -55,11 +58,11 @@ def align_views(views: Views, request: AlignViewsRequest) -> AlignViewsResponse:
     query = view_query(channel, request.query)
     with views.library.view() as state:
         entries, space = state.entries, state.header.space
-        serials = [serial_of(each) if each in entries.names_by_content else -1 for each in contents]
+        serials = entries.ids.serials(contents)
         # The last place stands for the contents that are gone.
         having = entries.serials_by_channel[channel].mask(state.header.next_serial + 1)[serials]
     scores = np.full(len(contents), np.nan)
     if having.any():
         check_size(entries, channel, query)
-        scores[having] = views.align(channel, query, np.array(serials)[having], space=space)
+        scores[having] = views.align(channel, query, serials[having], space=space)
     return AlignViewsResponse(scores=scores.tolist())

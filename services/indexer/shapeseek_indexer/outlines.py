@@ -4,16 +4,15 @@ An outline is the node as it is, and the keys at four bits a number. That is eno
 few contents are worth an exact score, in far less time than the vector store takes over all.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from shapeseek.arrays import Integers
-from shapeseek.v1.features_pb2 import Vectors, ViewVectors
+from shapeseek.v1.features_pb2 import ViewVectors
 from shapeseek.v1.storage_pb2 import Outline
-from shapeseek.wire import pack_tensor
 from shapeseek_indexer.alignment import Spans
 from shapeseek_indexer.batches import batches
 from shapeseek_indexer.columns import RowTable
@@ -37,26 +36,21 @@ def outline_of(views: ViewVectors) -> Outline:
     )
 
 
-def key_spans(table: RowTable, serials: Integers, read: Callable[[int], Outline]) -> Spans:
+def key_spans(
+    table: RowTable, serials: Integers, read: Callable[[Integers], Iterable[Outline]]
+) -> Spans:
     """Give where the keys of contents are in a table, once it has taken in those that it lacks."""
     spans = table.spans(serials)
     if spans.ends.all():
         return spans
-    for batch in batches(serials[spans.ends == 0].tolist(), _BATCH):
-        outlines = list(map(read, batch))
+    for batch in map(np.array, batches(serials[spans.ends == 0].tolist(), _BATCH)):
+        outlines = list(read(batch))
         counts = np.array([len(each.key_scales) // 4 for each in outlines])
         packed = _joined([each.keys for each in outlines], np.uint8).reshape(counts.sum(), -1)
         levels = np.hstack([packed & 15, packed >> 4])[:, : table.size].view(np.int8) - NIBBLE_ZERO
         scales = _joined([each.key_scales for each in outlines], "<f4")
-        table.add(np.array(batch), counts, levels, scales)
+        table.add(batch, counts, levels, scales)
     return table.spans(serials)
-
-
-def join_nodes(nodes: Collection[bytes]) -> Vectors:
-    """Give a row for each `Outline.node`."""
-    rows = _joined(nodes, np.int8).reshape(len(nodes), -1)
-    scales = rows[:, :4].copy().view("<f4")[:, 0]
-    return Vectors(values=pack_tensor(rows[:, 4:], np.int8), scales=pack_tensor(scales, np.float32))
 
 
 def _joined(pieces: Collection[bytes], dtype: DTypeLike) -> NDArray[Any]:

@@ -15,7 +15,7 @@ from shapeseek_indexer.views import Views
 
 @dataclass(frozen=True)
 class Scope:
-    """Outside the library's lock, only single keys of `entries` are looked up."""
+    """Outside the library's lock, only `ids` and single keys of `entries` are read."""
 
     library: Library
     views: Views
@@ -43,8 +43,3 @@ class Scope:
         if self.conditions.ListFields():
             mask = mask & self.entries.select(self.conditions).serials.mask(self.serials)
         return np.flatnonzero(mask)
-
-    def contents(self, serials: Integers) -> list[str]:
-        """Give the content of each serial, or "" for one that has just been removed."""
-        content_by_serial = self.entries.content_by_serial
-        return [content_by_serial.get(serial, "") for serial in serials.tolist()]

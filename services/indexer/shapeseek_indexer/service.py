@@ -150,7 +150,7 @@ class IndexerService(IndexerServiceServicer):
     def GetNodes(
         self, request: pb.GetNodesRequest, context: ServicerContext
     ) -> pb.GetNodesResponse:
-        return features.get_nodes(self.library, request.contents, request.channel)
+        return features.get_nodes(self.library, request.contents[:], request.channel)
 
     def AlignViews(
         self, request: pb.AlignViewsRequest, context: ServicerContext

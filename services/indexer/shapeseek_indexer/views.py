@@ -96,15 +96,15 @@ class Views:
         """Read the views of contents from the store, and hold them too if there is room."""
         with self.library.view(refresh=False) as state:
             space = state.header.space
-            contents = [state.entries.content_by_serial.get(each) for each in serials.tolist()]
+            contents = state.entries.ids.at(serials)
         with stage("indexer.features"):
             stored = self.library.stores.features.get(space, list(filter(None, contents)), channel)
-        read = _unpacked([stored.get(each or "") for each in contents], table.size)
+        read = _unpacked([stored.get(each) for each in contents], table.size)
         found, counts = serials[read.places], read.counts
         with self.library.view(refresh=False) as state:
             if self._has_room(state) and (new := table.spans(found).ends == 0).any():
                 if not table.contents:  # so that it need not be copied as it fills
-                    expected = 1.5 * counts.mean() * len(state.entries.content_by_serial)
+                    expected = 1.5 * counts.mean() * len(state.entries.names_by_content)
                     table.reserve(round(min(expected, 1.1 * self._budget / table.size)))
                 rows = slice(None) if new.all() else new.repeat(counts)
                 table.add(found[new], counts[new], read.levels[rows], read.scales[rows])
@@ -145,7 +145,7 @@ class Views:
 def _table(state: State, channel: str) -> RowTable:
     table = state.held_views.get(channel)
     # Removed contents keep their rows, until they have a third of all.
-    if table is None or table.contents > 1.5 * len(state.entries.content_by_serial):
+    if table is None or table.contents > 1.5 * len(state.entries.names_by_content):
         table = state.held_views[channel] = RowTable(state.entries.dimensions[channel])
     return table
 
