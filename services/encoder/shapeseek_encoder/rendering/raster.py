@@ -81,7 +81,7 @@ def rasterise(points: Floats, faces: Integers, size: int) -> tuple[Integers, Flo
 
 @njit(cache=True, nogil=True, inline="always")
 def _aligned(buffer: Any) -> Any:
-    """Start at a cache line, so that no block straddles two."""
+    """Start at a multiple of the block's size, so that none straddles two cache lines."""
     return buffer[-np.int64(buffer.ctypes.data // buffer.itemsize) % LANES :]
 
 

@@ -1,4 +1,4 @@
-"""The depth test of sixteen pixels at once.
+"""The depth test of eight pixels at once.
 
 Most rows of a triangle are a few pixels long, so a loop over them spends its time mispredicting
 its own end. numba vectorises only long loops, so this step is written in LLVM's vectors, which
@@ -11,7 +11,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-LANES = 16
+LANES = 8
 
 _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
@@ -42,6 +42,8 @@ def _emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         block = builder.bitcast(builder.gep(array.data, [at]), kind.as_pointer())
         old = builder.load(block, align=4)
         chosen = where(old)
+        # This emits nothing. Without it LLVM makes a masked store, which is very slow on AMD's Zen.
+        builder.fence("acq_rel", "singlethread")
         builder.store(builder.select(chosen, new, old), block, align=4)
         return chosen
 
