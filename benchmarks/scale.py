@@ -14,6 +14,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
 from http.client import HTTPConnection
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,7 @@ import psutil
 
 import shapeseek
 from benchmarks.synthetic import Place, opened
-from deploy.load.servers import one_process
+from deploy.load.servers import Target, one_process
 from shapeseek.arrays import Floats
 from shapeseek.rpc.channels import open_channel
 from shapeseek.v1.indexer_pb2 import AddModelRequest, DeleteEntriesRequest
@@ -33,10 +34,11 @@ from tests.support.redis_server import free_port
 
 _COLUMNS = (
     *("Preset", "Stores", "Models", "Search p50 ms", "After encoding p50 ms", "p95 ms"),
-    *("Add ms", "Open s", "Views held s", "Memory GB", "Index KB a model"),
+    *("Like p50 ms", "Add ms", "First answer s", "Ready s", "Memory GB", "Index KB a model"),
 )
 _WARM_UP_SKETCHES = 30
-_ADDED_MODELS = 7
+_LIKED_MODELS = 40
+_ADDED_MODELS = 5
 
 
 def sample_sketches(listing: Path, count: int) -> list[bytes]:
@@ -49,14 +51,18 @@ def measure(place: Place, sketches: Sequence[bytes]) -> list[str]:
     folders, metrics = [place.folder / name for name in names], f"127.0.0.1:{free_port()}"
     options = [*place.serve_options(), f"--metrics-listen={metrics}"]
     _read_into_page_cache(folders)
-    started = time.perf_counter()
-    with one_process(options) as target, target.connect() as library:
-        open_seconds = time.perf_counter() - started
-        while _metric(metrics, "shapeseek_views_loading"):
-            time.sleep(0.1)
-        loaded_seconds = time.perf_counter() - started
+    started, first_answers = time.perf_counter(), []
+
+    def search_at_once(target: Target) -> None:
+        with target.connect() as library:
+            library.search(sketch=sketches[0])
+        first_answers.append(time.perf_counter() - started)
+
+    with one_process(options, search_at_once) as target, target.connect() as library:
+        ready_seconds = time.perf_counter() - started
         info = library.info()
         whole, after_encoding = _time_searches(library, sketches, metrics)[:, _WARM_UP_SKETCHES:]
+        likes = _time_likes(library)
         adds = _time_adds(target.address)
         processes = [target.process, *target.process.children(recursive=True)]
         processes += [psutil.Process(server.pid) for server in place.servers or ()]
@@ -67,9 +73,10 @@ def measure(place: Place, sketches: Sequence[bytes]) -> list[str]:
         "servers" if place.servers else "embedded",
         f"{info.models:,}",
         *(f"{each:.1f}" for each in [np.median(whole), *np.percentile(after_encoding, [50, 95])]),
+        f"{np.median(likes):.1f}",
         f"{np.median(adds):.0f}",
-        f"{open_seconds:.1f}",
-        f"{loaded_seconds:.1f}",
+        f"{first_answers[0]:.1f}",
+        f"{ready_seconds:.1f}",
         f"{memory / 1e9:.2f}",
         f"{index_bytes / info.models / 1_000:.1f}",
     ]
@@ -102,6 +109,13 @@ def _metric(address: str, pattern: str) -> float:
         connection.request("GET", "/metrics")
         text = connection.getresponse().read().decode()
     return sum(map(float, re.findall(rf"^{pattern} (\S+)", text, re.MULTILINE)))
+
+
+def _time_likes(library: shapeseek.Library) -> list[float]:
+    """Time searches for more like a model, which need no encoding."""
+    names = [entry.name for entry in islice(library.entries(), 25 * _LIKED_MODELS)]
+    chosen = random.Random(0).sample(names, min(len(names), _LIKED_MODELS))
+    return _milliseconds(lambda name: library.search(like=name), chosen)
 
 
 def _time_adds(address: str) -> list[float]:

@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,13 +42,17 @@ class Target:
 
 
 @contextmanager
-def one_process(options: Sequence[str]) -> Iterator[Target]:
+def one_process(
+    options: Sequence[str], while_warming: Callable[[Target], object] = lambda target: None
+) -> Iterator[Target]:
     with (
         TemporaryDirectory() as logs,
         Serving(Path(logs, "serve.log"), *GRPC_SERVICES, *options) as server,
     ):
+        target = Target(server.address, psutil.Process(server.process.pid))
+        while_warming(target)
         server.wait_for(r"INFO ready\n")
-        yield Target(server.address, psutil.Process(server.process.pid))
+        yield target
 
 
 class Replicas:
