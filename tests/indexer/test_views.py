@@ -94,6 +94,17 @@ def test_after_one_search_no_other_reads_the_store(sixty):
     assert aligned(sixty, fits, probe.views) == pytest.approx(list(fits.values()), abs=1e-3)
 
 
+def test_an_indexer_that_has_warmed_up_holds_all_views(sixty):
+    probe = probe_like(sixty, "right3")
+    fits = plain_fits(sixty, probe)
+
+    sixty.service.warm_up()
+    sixty.service.warm_up_fully()
+    sixty.stores.features.drop(space_of(sixty))
+
+    assert aligned(sixty, fits, probe.views) == pytest.approx(list(fits.values()), abs=1e-3)
+
+
 def test_views_that_do_not_fit_in_memory_are_read_for_each_search(sixty, monkeypatch):
     monkeypatch.setattr(sixty.service._views, "_budget", 2_000)
     probe = probe_like(sixty, "right3")

@@ -16,7 +16,7 @@ spec:
             - {name: grpc, containerPort: 8471}
           resources:
             requests: {cpu: 500m, memory: 512Mi}
-            limits: {cpu: "2", memory: 4Gi}
+            limits: {cpu: "2", memory: 8Gi}  # holds the views of 100,000 models
 ---
 apiVersion: v1
 kind: Service

@@ -42,6 +42,8 @@ LEAST_ALIGNED = 512
 # Beyond that, so many for each place that matters, times the root of the number of contents.
 _ALIGNED_FOR_SKETCH = 1 / 25
 _ALIGNED_FOR_OTHERS = 1 / 125
+# This bounds what a search reads from the store where views do not fit in memory.
+_MOST_ALIGNED = 8_192
 # Asked for beyond the limit, so that a few dead contents and ties cost no second search.
 _SPARE = 16
 # Contents that are fewer than one in this many are named to the vector store.
@@ -80,7 +82,7 @@ def aligned_for(channel: str, query: Query, depth: int, contents: int) -> int:
     """
     is_sketch = channel == "contour" and query.keep is not None
     each = math.sqrt(contents) * (_ALIGNED_FOR_SKETCH if is_sketch else _ALIGNED_FOR_OTHERS)
-    return max(LEAST_ALIGNED, depth, round(depth * each))
+    return max(LEAST_ALIGNED, depth, min(round(depth * each), _MOST_ALIGNED))
 
 
 def _answer(scope: Scope, probe: Probe) -> Candidates:

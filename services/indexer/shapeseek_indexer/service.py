@@ -46,6 +46,10 @@ class IndexerService(IndexerServiceServicer):
         self.library.stores.vectors.spaces()
         candidates.warm_up(self._views)
 
+    def warm_up_fully(self) -> None:
+        """Wait for the views, so that no replica is sent searches while they are slow."""
+        self._views.wait_until_loaded()
+
     def close(self) -> None:
         self._sweeper.stop()
         self._views.close()

@@ -87,10 +87,13 @@ class Views:
             self._start_loading(channel)
         return scores
 
+    def wait_until_loaded(self, seconds: float | None = None) -> None:
+        for loader in list(self._loaders.values()):
+            loader.join(seconds)
+
     def close(self) -> None:
         self._closed = True
-        for loader in list(self._loaders.values()):
-            loader.join(_CLOSING_SECONDS)
+        self.wait_until_loaded(_CLOSING_SECONDS)
 
     def _read(self, channel: str, table: RowTable, serials: Integers) -> _Read:
         """Read the views of contents from the store, and hold them too if there is room."""
@@ -122,8 +125,9 @@ class Views:
             if len(serials := serials[table.spans(serials).ends == 0]):
                 _LOADING.inc()
                 loader = threading.Thread(target=self._load, args=(channel, table, serials))
-                loader.daemon, self._loaders[channel] = True, loader
-                loader.start()
+                loader.daemon = True
+                loader.start()  # It waits for the lock, so it cannot end before it is listed.
+                self._loaders[channel] = loader
 
     def _load(self, channel: str, table: RowTable, serials: Integers) -> None:
         try:
