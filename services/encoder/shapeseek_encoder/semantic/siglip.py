@@ -34,8 +34,8 @@ def text_tower(weights: Weights) -> ModelProto:
     """Token ids (1, 64) to a vector (1, 768), which is read off the last position."""
     weights = _under(weights, "text_model")
     graph = Graph(np.int64, (1, TEXT_TOKENS))
-    tokens = _transform(graph, _embed_words(graph, _under(weights, "embeddings")), weights)
-    last = graph.apply("Gather", tokens, np.array(TEXT_TOKENS - 1, np.int64), axis=1)
+    tokens = _embed_words(graph, _under(weights, "embeddings"))
+    last = _transform(graph, tokens, weights, only=TEXT_TOKENS - 1)
     last = _normalise(graph, last, weights, "final_layer_norm")
     return graph.finish(graph.dense(last, *_layer(weights, "head")))
 
@@ -58,10 +58,18 @@ def _embed_words(graph: Graph, weights: Weights) -> str:
     return graph.apply("Add", words, weights("position_embedding.weight"))
 
 
-def _transform(graph: Graph, tokens: str, weights: Weights) -> str:
+def _transform(graph: Graph, tokens: str, weights: Weights, only: int | None = None) -> str:
+    """Give (1, T, 768) or, sparing the last layer the rest, (1, 768) for `only` one position."""
     for index in range(_LAYERS):
         block = _under(weights, f"encoder.layers.{index}")
-        tokens = graph.apply("Add", tokens, _attend(graph, tokens, block))
+        mixed = _attend(graph, tokens, block)
+        if index == _LAYERS - 1 and only is not None:
+            tokens, mixed = (
+                graph.apply("Gather", each, np.array(only, np.int64), axis=1)
+                for each in (tokens, mixed)
+            )
+        update = graph.dense_int8(mixed, *_layer(block, "self_attn.out_proj"))
+        tokens = graph.apply("Add", tokens, update)
         tokens = graph.apply("Add", tokens, _feed_forward(graph, tokens, block))
     return tokens
 
@@ -70,8 +78,7 @@ def _attend(graph: Graph, tokens: str, block: Weights) -> str:
     layers = [_layer(block, f"self_attn.{part}_proj") for part in "qkv"]
     weight, bias = (np.concatenate(parts) for parts in zip(*layers, strict=True))
     projected = _normalised_dense(graph, tokens, _layer(block, "layer_norm1"), (weight, bias))
-    mixed = graph.apply("MultiHeadAttention", *graph.split(projected, 3), num_heads=_HEADS)
-    return graph.dense_int8(mixed, *_layer(block, "self_attn.out_proj"))
+    return graph.apply("MultiHeadAttention", *graph.split(projected, 3), num_heads=_HEADS)
 
 
 def _feed_forward(graph: Graph, tokens: str, block: Weights) -> str:
