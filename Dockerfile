@@ -1,6 +1,6 @@
 # One image for all the services. See docs/kubernetes.md.
 
-FROM python:3.11-slim AS base
+FROM python:3.14-slim AS base
 ENV PATH=/opt/shapeseek/bin:$PATH XDG_CACHE_HOME=/opt/shapeseek/cache
 
 FROM base AS build

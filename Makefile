@@ -1,6 +1,8 @@
 # `make demo` and `make test` create .venv and install what they need. See docs/development.md.
 
-PYTHON ?= python3
+# onnxruntime has no build for a later Python yet.
+PYTHON_VERSION := $(shell cat .python-version)
+PYTHON ?= python$(PYTHON_VERSION)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
@@ -45,7 +47,7 @@ check-deploy: .venv/installed-dev .tools/installed
 
 # Keeps the pins that still fit. ARGS=--upgrade moves them all.
 constraints: .venv/installed-dev
-	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --quiet \
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version $(PYTHON_VERSION) --quiet \
 		--no-annotate --custom-compile-command "make constraints" --output-file constraints.txt $(ARGS)
 
 programs:
@@ -56,8 +58,8 @@ programs:
 	@touch $@
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
-		{ echo "Shapeseek needs Python 3.11 or later: make PYTHON=/path/to/python3.11"; exit 1; }
+	@$(PYTHON) -V 2>/dev/null | grep -qF 'Python $(PYTHON_VERSION).' || \
+		{ echo "Shapeseek needs Python $(PYTHON_VERSION): make PYTHON=/path/to/python$(PYTHON_VERSION)"; exit 1; }
 	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python

@@ -38,7 +38,7 @@ from shapeseek_ranker.ranking import Question, rank
 from shapeseek_ranker.settings import SETTINGS, Reranking
 
 _TOP = 10
-_RERANKINGS: dict[Reranking, "ranker_pb2.Reranking.ValueType"] = {
+_RERANKINGS: dict[Reranking, ranker_pb2.Reranking.ValueType] = {
     "none": ranker_pb2.RERANKING_NONE,
     "emr": ranker_pb2.RERANKING_EMR,
 }

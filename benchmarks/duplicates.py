@@ -28,7 +28,7 @@ m898=m908 m984=m987
 """
 REAL_COPIES = {frozenset(pair.split("=")) for pair in _HELD_TWICE.split()}
 
-Groups = list[list[shapeseek.Duplicate]]
+type Groups = list[list[shapeseek.Duplicate]]
 
 
 def main() -> None:

@@ -37,7 +37,7 @@ def halve_with_trimesh(mesh: trimesh.Trimesh) -> trimesh.Trimesh:
     return mesh.simplify_quadric_decimation(0.5)
 
 
-Decimator = Callable[[trimesh.Trimesh], trimesh.Trimesh]
+type Decimator = Callable[[trimesh.Trimesh], trimesh.Trimesh]
 DECIMATORS: dict[str, Decimator] = {"meshlab": halve_with_meshlab, "trimesh": halve_with_trimesh}
 
 

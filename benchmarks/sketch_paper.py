@@ -57,7 +57,7 @@ DAISIES = (
     *((10, 3, 8, 8), (10, 3, 8, 4), (5, 2, 8, 4), (5, 2, 4, 4)),
 )
 
-Encoded = tuple[list[Floats], list[ViewVectors]]
+type Encoded = tuple[list[Floats], list[ViewVectors]]
 """The vectors of all the views of each model, and each sketch."""
 
 

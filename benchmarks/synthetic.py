@@ -15,6 +15,7 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
+from itertools import batched
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -28,7 +29,6 @@ from shapeseek.v1.storage_pb2 import Deposit, Item
 from shapeseek.wire import pack_features, unpack_features
 from shapeseek_indexer import deposits, editing, generations
 from shapeseek_indexer.backups import MANIFEST_NAME, member_name
-from shapeseek_indexer.batches import batches
 from shapeseek_indexer.library import Library
 from shapeseek_indexer.stores import Stores, embedded_stores, server_stores
 from tests.support import qdrant_server
@@ -110,7 +110,7 @@ def fill(stores: Stores, backup: zipfile.ZipFile, count: int) -> None:
     )
     real = [(part, replace(unpack_features(part.features), words=None)) for part in parts]
     library.stores = replace(stores, files=SimpleNamespace(write=lambda path, data: None))
-    for numbers in batches(range(present, count), _BATCH):
+    for numbers in batched(range(present, count), _BATCH, strict=False):
         _add(library, real, numbers)
 
 

@@ -39,8 +39,8 @@ METHODS: dict[Merging, str] = {
 }
 EVERY_NTH_MESH = 4
 
-Views = list[Floats]
-Run = tuple[list[Words], Arrays]
+type Views = list[Floats]
+type Run = tuple[list[Words], Arrays]
 
 
 def read_eth80(data: Path) -> tuple[list[list[Photo]], list[str]]:

@@ -49,7 +49,7 @@ def demo_folder(demo_models: Path, tmp_path_factory: pytest.TempPathFactory) -> 
 
 
 @pytest.fixture
-def demo_library(demo_folder: Path) -> Iterator["shapeseek.Library"]:
+def demo_library(demo_folder: Path) -> Iterator[shapeseek.Library]:
     """The library in `demo_folder`, open."""
     with shapeseek.open(demo_folder) as library:
         yield library
@@ -64,7 +64,7 @@ def empty_folder(tmp_path: Path) -> Iterator[Path]:
 
 
 @pytest.fixture
-def empty_library(empty_folder: Path) -> Iterator["shapeseek.Library"]:
+def empty_library(empty_folder: Path) -> Iterator[shapeseek.Library]:
     """A classic library in `empty_folder`, open. It costs the start of a server."""
     with shapeseek.open(empty_folder, preset="classic") as library:
         yield library

@@ -18,7 +18,7 @@ from shapeseek.v1.library_pb2 import File, Photo
 _SIZES = ((128, 128), (384, 384), (1024, 1024), (4000, 3000))
 _PICTURES = 5
 
-Size = tuple[int, int]
+type Size = tuple[int, int]
 
 
 def run(bench: Bench) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import grpc
 import httpx
@@ -177,7 +177,7 @@ class CommandLine:
         return command(*arguments, "--library", self._folder)
 
 
-Interface: TypeAlias = Grpc | Python | PageApi | CommandLine
+type Interface = Grpc | Python | PageApi | CommandLine
 INTERFACES = {"gRPC": Grpc, "Python": Python, "Page's API": PageApi, "CLI": CommandLine}
 
 

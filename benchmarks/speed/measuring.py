@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 import cv2
 import numpy as np
@@ -13,8 +13,6 @@ import psutil
 from threadpoolctl import threadpool_limits
 
 from shapeseek.run_folder import RunFolder
-
-Item = TypeVar("Item")
 
 _SETTLING_SECONDS = 0.3  # BLAS threads spin for a while after earlier work, and would be counted
 _SAMPLE_SECONDS = 0.05
@@ -27,12 +25,12 @@ def seconds(work: Callable[..., object], *arguments: object) -> float:
     return time.perf_counter() - start
 
 
-def milliseconds(work: Callable[[Item], object], items: Iterable[Item]) -> list[float]:
+def milliseconds[Item](work: Callable[[Item], object], items: Iterable[Item]) -> list[float]:
     """Give the time on the clock for each item."""
     return [1000 * seconds(work, item) for item in items]
 
 
-def core_milliseconds(work: Callable[[Item], object], items: Sequence[Item]) -> float:
+def core_milliseconds[Item](work: Callable[[Item], object], items: Sequence[Item]) -> float:
     """Give the mean CPU time for an item, on one thread, once the code is loaded."""
     with one_thread():
         work(items[0])

@@ -16,7 +16,7 @@ from shapeseek.presets import preset_named
 _COMMANDS = 3  # each starts a process, which outweighs the search
 _WARMING = 30
 
-Queries = Callable[[int], list[Query]]
+type Queries = Callable[[int], list[Query]]
 
 
 def run(bench: Bench) -> None:

@@ -1,16 +1,16 @@
 """Names for the NumPy array types in use. Docstrings give the shapes."""
 
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Integers: TypeAlias = NDArray[np.integer[Any]]
-Booleans: TypeAlias = NDArray[np.bool_]
-Pixels: TypeAlias = NDArray[np.uint8]
-Arrays: TypeAlias = Mapping[str, NDArray[Any]]
+type Floats = NDArray[np.floating[Any]]
+type Integers = NDArray[np.integer[Any]]
+type Booleans = NDArray[np.bool_]
+type Pixels = NDArray[np.uint8]
+type Arrays = Mapping[str, NDArray[Any]]
 
 
 def unit_rows(vectors: Floats) -> Floats:

@@ -2,16 +2,13 @@
 
 import threading
 from collections.abc import Callable
-from typing import Generic, TypeVar
 
 from cachetools import LRUCache
 
 from shapeseek.v1 import indexer_pb2, indexer_pb2_grpc, library_pb2
 
-Loaded = TypeVar("Loaded")
 
-
-class Artifacts(Generic[Loaded]):
+class Artifacts[Loaded]:
     """Keeps what `load` makes of the two latest artifacts: both are in use during a swap."""
 
     def __init__(

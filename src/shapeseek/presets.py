@@ -1,7 +1,7 @@
 """Presets: frozen sets of parameters over the same code, chosen when a library is created."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from shapeseek.errors import InvalidInputError, LibraryStateError
 from shapeseek.parameters import contour, semantic, words
@@ -9,8 +9,8 @@ from shapeseek.parameters.contour import ContourParameters
 from shapeseek.parameters.semantic import SemanticParameters
 from shapeseek.parameters.words import WordsParameters
 
-QueryKind: TypeAlias = Literal["sketch", "photo", "mesh", "text"]
-Channel: TypeAlias = Literal["contour", "semantic", "words"]
+type QueryKind = Literal["sketch", "photo", "mesh", "text"]
+type Channel = Literal["contour", "semantic", "words"]
 
 CHANNELS_OF_QUERY: dict[QueryKind, tuple[Channel, ...]] = {
     "sketch": ("semantic", "contour"),

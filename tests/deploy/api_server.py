@@ -10,7 +10,7 @@ from tests.support.certificates import issue
 from tests.support.redis_server import free_port
 from tests.support.waiting import eventually
 
-Kubectl = Callable[..., subprocess.CompletedProcess[str]]
+type Kubectl = Callable[..., subprocess.CompletedProcess[str]]
 
 
 @contextmanager

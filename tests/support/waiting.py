@@ -2,14 +2,11 @@
 
 import time
 from collections.abc import Callable
-from typing import TypeVar
-
-Value = TypeVar("Value")
 
 PATIENCE_SECONDS = 120
 
 
-def eventually(probe: Callable[[], Value]) -> Value:
+def eventually[Value](probe: Callable[[], Value]) -> Value:
     """Return the first true value that `probe` gives."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not (value := probe()):

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, TypeAlias, get_args
+from typing import Any, get_args
 
 import click
 from click.core import ParameterSource
@@ -16,8 +16,8 @@ from shapeseek.client.queries import Merging, Reranking
 from shapeseek.disk import is_folder
 from shapeseek.presets import PRESETS
 
-Command: TypeAlias = Callable[..., None]
-Decorator: TypeAlias = Callable[[Command], Command]
+type Command = Callable[..., None]
+type Decorator = Callable[[Command], Command]
 
 
 class _UserPath(click.Path):
@@ -117,10 +117,14 @@ def ranking_options(command: Command) -> Command:
             help="From -1, this kind of object, to 1, this exact shape.",
         ),
         click.option(
-            "--reranking", type=click.Choice(get_args(Reranking)), help="In place of the preset's."
+            "--reranking",
+            type=click.Choice(get_args(Reranking.__value__)),
+            help="In place of the preset's.",
         ),
         click.option(
-            "--merging", type=click.Choice(get_args(Merging)), help="How the two codebooks vote."
+            "--merging",
+            type=click.Choice(get_args(Merging.__value__)),
+            help="How the two codebooks vote.",
         ),
     )(command)
 

@@ -37,7 +37,7 @@ _library = setting("library", "The library's folder.", metavar="DIR", type=PATH)
 _log_format = setting(
     "log-format",
     "As json, the log also has a line for every call.",
-    type=click.Choice(get_args(LogFormat)),
+    type=click.Choice(get_args(LogFormat.__value__)),
     default="text",
 )
 _queue = setting(

@@ -78,7 +78,7 @@ def bookcase(rng: Generator) -> Trimesh:
 def lamp(rng: Generator) -> Trimesh:
     foot, stem, shade = rng.uniform((0.08, 0.22, 0.17), (0.12, 0.4, 0.24))
     wide, narrow = rng.uniform((0.16, 0.07), (0.21, 0.11))
-    belly = rng.choice([0.012, 0.012, rng.uniform(0.05, 0.11)])
+    belly = float(rng.choice([0.012, 0.012, rng.uniform(0.05, 0.11)]))
     column = curve([(0.02, 0), (belly, stem * 0.3), (0.012, stem * 0.7), (0.012, stem + 0.1)])
     top = stem + shade
     cone = [(wide, stem), (narrow, top), (narrow - 0.004, top), (wide - 0.004, stem)]

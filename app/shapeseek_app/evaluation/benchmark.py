@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from shapeseek.limits import MAX_RESULTS
 from shapeseek_app.evaluation.metrics import Metrics, mean_metrics, measure, precision_curve
 
 # One query's metrics and its precision at each level of recall.
-_Score: TypeAlias = tuple[Metrics, list[float]]
+type _Score = tuple[Metrics, list[float]]
 
 
 @dataclass(frozen=True)

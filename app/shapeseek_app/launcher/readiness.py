@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Protocol, TypeVar, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 from shapeseek.errors import ShapeseekError
 from shapeseek.presets import DEFAULT_PRESET, Preset, preset_named
@@ -22,7 +22,6 @@ from shapeseek_app.launcher.settings import Settings
 
 logger = logging.getLogger(__name__)
 
-Result = TypeVar("Result")
 
 _FIRST_PAUSE_SECONDS = 0.25
 _LONGEST_PAUSE_SECONDS = 5.0
@@ -121,7 +120,7 @@ class Readiness:
         self.set_ready(True)
         logger.info("ready")
 
-    def _patiently(self, step: Callable[[], Result]) -> Result:
+    def _patiently[Result](self, step: Callable[[], Result]) -> Result:
         pause = _FIRST_PAUSE_SECONDS
         while True:
             try:

@@ -10,7 +10,7 @@ from shapeseek.v1.encoder_pb2_grpc import EncoderServiceStub
 from shapeseek.v1.indexer_pb2_grpc import IndexerServiceStub
 from shapeseek_app.launcher.settings import Settings
 
-Channels = Mapping[str, grpc.Channel]
+type Channels = Mapping[str, grpc.Channel]
 
 
 class Service(Protocol):

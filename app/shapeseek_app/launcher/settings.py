@@ -12,7 +12,7 @@ from shapeseek.rpc.access import Tokens, check_exposure, check_token
 from shapeseek.rpc.addresses import check_target, split_address
 from shapeseek.rpc.tls import Identity, Trust
 
-LogFormat = Literal["text", "json"]
+type LogFormat = Literal["text", "json"]
 
 GRPC_SERVICES = ("encoder", "indexer", "ranker")
 SERVICES = (*GRPC_SERVICES, "web")

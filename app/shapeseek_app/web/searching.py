@@ -73,14 +73,14 @@ class JsonLines(StreamingResponse):
 
     media_type = "application/jsonl"
 
-    def __init__(self, messages: Generator[Any, None, None], status_code: int = 200) -> None:
+    def __init__(self, messages: Generator[Any], status_code: int = 200) -> None:
         first = next(messages, None)
         super().__init__([] if first is None else self._lines(first, messages), status_code)
         # Tells nginx to pass each line on at once.
         self.headers["X-Accel-Buffering"] = "no"
 
     @staticmethod
-    def _lines(first: Any, rest: Generator[Any, None, None]) -> Iterator[bytes]:
+    def _lines(first: Any, rest: Generator[Any]) -> Iterator[bytes]:
         with closing(rest):
             yield to_json(first) + b"\n"
             try:

@@ -47,7 +47,7 @@ class Job:
     shifts: Floats
 
 
-Renderer = Callable[[Job], Integers]
+type Renderer = Callable[[Job], Integers]
 
 
 def run(bench: Bench) -> None:

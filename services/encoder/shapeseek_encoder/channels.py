@@ -32,9 +32,10 @@ class Channels:
     def encode_mesh(self, mesh: Mesh) -> tuple[Features, Floats]:
         """Encode a prepared mesh, and give the (3, 3) rotation that stands it upright."""
         with ThreadPoolExecutor(self._threads) as pool:
-            words = pool.submit(self._words.encode_mesh, mesh) if self._words else None
+            pending = pool.submit(self._words.encode_mesh, mesh) if self._words else None
             contour, semantic, pose = pool.submit(self._encode_posed, mesh).result()
-        return Features(contour=contour, semantic=semantic, words=words and words.result()), pose
+        words = pending.result() if pending else None
+        return Features(contour=contour, semantic=semantic, words=words), pose
 
     def encode_view_set(self, photos: Sequence[Photo]) -> tuple[Features, list[str]]:
         """Encode an object of the library, and name the photos that were of no use."""

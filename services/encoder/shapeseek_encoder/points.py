@@ -1,12 +1,12 @@
 """Points for compiled code. Tuples stay in registers, where small arrays would be allocated."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 from numba import njit
 
 from shapeseek.arrays import Floats
 
-Point: TypeAlias = tuple[float, float, float]
+type Point = tuple[float, float, float]
 
 
 @njit(cache=True, nogil=True, inline="always")

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import psutil
 
@@ -19,8 +19,6 @@ from shapeseek.errors import InvalidInputError, UnavailableError
 from shapeseek.limits import GIBIBYTE, MAX_WORKER_BYTES, MAX_WORKER_SECONDS, MEBIBYTE
 from shapeseek.machine import memory_limit, usable_cores, usable_memory
 from shapeseek_encoder.allocator import keep_freed_memory
-
-Result = TypeVar("Result")
 
 _USUAL_WORKER_BYTES = GIBIBYTE
 _POLL_SECONDS = 0.05
@@ -54,7 +52,7 @@ class Workers:
         self._closed = threading.Event()
         threading.Thread(target=self._release_idle, args=(idle_seconds,), daemon=True).start()
 
-    def run(
+    def run[Result](
         self, function: Callable[..., Result], *args: Any, timeout: float = MAX_WORKER_SECONDS
     ) -> Result:
         """Wait for a free worker, and return what `function(*args)` returns or raises there.
@@ -87,7 +85,7 @@ class Workers:
         if self._closed.is_set():
             raise UnavailableError("the encoder is shutting down")
 
-    def _take(self) -> "_Worker":
+    def _take(self) -> _Worker:
         with self._lock:
             self._check_open()
             while self._idle:
@@ -100,7 +98,7 @@ class Workers:
             self._busy.add(worker)
         return worker
 
-    def _put_back(self, worker: "_Worker") -> None:
+    def _put_back(self, worker: _Worker) -> None:
         with self._lock:
             self._busy.remove(worker)
             self._idle[worker] = time.monotonic()
@@ -133,7 +131,7 @@ class _Worker:
         self._pid = self._pool.submit(os.getpid)
         self._stopped = False
 
-    def run(
+    def run[Result](
         self,
         function: Callable[..., Result],
         args: tuple[Any, ...],
@@ -218,7 +216,7 @@ def _exit_with_parent() -> None:
         os._exit(1)
 
 
-def _call(function: Callable[..., Result], args: tuple[Any, ...], timeout: float) -> Result:
+def _call[Result](function: Callable[..., Result], args: tuple[Any, ...], timeout: float) -> Result:
     # A reader that hangs while it holds the GIL stalls _exit_with_parent. This timer needs no GIL.
     faulthandler.dump_traceback_later(timeout + 5, exit=True, file=2)
     try:

@@ -140,9 +140,7 @@ def _shared_tags(items: list[Item]) -> set[str]:
     return set.intersection(*tags) if tags else set()
 
 
-def _change(
-    item: Item, replaced: Item | None, moved: Item | None
-) -> "indexer_pb2.Change.ValueType":
+def _change(item: Item, replaced: Item | None, moved: Item | None) -> indexer_pb2.Change.ValueType:
     if moved:
         return indexer_pb2.CHANGE_MOVED
     if not replaced:

@@ -50,7 +50,7 @@ class Spans(NamedTuple):
     starts: Integers
     ends: Integers
 
-    def at(self, places: Integers | Booleans | slice) -> "Spans":
+    def at(self, places: Integers | Booleans | slice) -> Spans:
         return Spans(self.starts[places], self.ends[places])
 
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from functools import partial
 from itertools import compress
-from typing import TypeAlias
 
 import numpy as np
 
@@ -31,7 +30,7 @@ from shapeseek_indexer.serials import best_places
 from shapeseek_indexer.shortlisting import shortlist
 from shapeseek_indexer.views import VIEWED_CHANNELS, Views, check_size, view_query
 
-Scored: TypeAlias = list[tuple[str, float]]
+type Scored = list[tuple[str, float]]
 
 # Up to this many contents, the vector store scores them all.
 EXACT_UP_TO = 2_048

@@ -145,7 +145,7 @@ def renew(library: Library, deposit: Deposit) -> None:
     library.commit(decide)
 
 
-def at_stage(deposit: Deposit, stage: "Deposit.Stage.ValueType", *, expires: float = 0) -> Deposit:
+def at_stage(deposit: Deposit, stage: Deposit.Stage.ValueType, *, expires: float = 0) -> Deposit:
     changed = copy.deepcopy(deposit)
     changed.stage, changed.expires = stage, expires
     return changed

@@ -124,7 +124,7 @@ class Entries:
                 for word in words_of_entry(row.name, row.part, row.tags):
                     self._names_by_word[word].remove(row.name)
 
-    def select(self, conditions: Filter) -> "Selection":
+    def select(self, conditions: Filter) -> Selection:
         """Give the entries that pass a filter. The answer is kept until an entry changes."""
         key = conditions.SerializeToString(deterministic=True)
         if key not in self._selections:

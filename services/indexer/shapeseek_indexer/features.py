@@ -21,7 +21,7 @@ from shapeseek_indexer.views import VIEWED_CHANNELS, Views, check_size, view_que
 
 
 def get_features(
-    library: Library, contents: Sequence[str], channels: Sequence["Channel.ValueType"]
+    library: Library, contents: Sequence[str], channels: Sequence[Channel.ValueType]
 ) -> GetFeaturesResponse:
     with library.view() as state:
         spaces = {each: space for each in contents if (space := state.spaces_by_content.get(each))}
@@ -40,7 +40,7 @@ def get_features(
 
 
 def get_nodes(
-    library: Library, contents: Sequence[str], channel: "Channel.ValueType"
+    library: Library, contents: Sequence[str], channel: Channel.ValueType
 ) -> GetNodesResponse:
     name = CHANNELS.get(channel, "")
     if name not in VIEWED_CHANNELS:

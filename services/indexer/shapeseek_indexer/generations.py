@@ -64,7 +64,7 @@ def check_vocabulary(state: State, vocabulary: str) -> None:
         raise ConflictError("the library's vocabulary has changed; try again")
 
 
-def write_artifact(library: Library, kind: "Deposit.Kind.ValueType", artifact: bytes) -> Deposit:
+def write_artifact(library: Library, kind: Deposit.Kind.ValueType, artifact: bytes) -> Deposit:
     draft = Deposit(kind=kind, digest=deposits.hash_of(artifact))
     return deposits.write_file(library, draft, artifact)
 

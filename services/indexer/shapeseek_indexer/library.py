@@ -4,14 +4,11 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from shapeseek.errors import ConflictError
 from shapeseek_indexer.interfaces import Stores
 from shapeseek_indexer.records import Edit
 from shapeseek_indexer.state import State
-
-Result = TypeVar("Result")
 
 _COMMIT_ATTEMPTS = 1_000
 
@@ -34,7 +31,7 @@ class Library:
                 self._refresh()
             yield self._state
 
-    def commit(self, decide: Callable[[State, Edit], Result]) -> Result:
+    def commit[Result](self, decide: Callable[[State, Edit], Result]) -> Result:
         """Commit what `decide` makes of the latest state. If that state changes, it runs again."""
         with self._write_lock:
             for _ in range(_COMMIT_ATTEMPTS):

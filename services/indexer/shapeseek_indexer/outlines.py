@@ -5,6 +5,7 @@ few contents are worth an exact score, in far less time than the vector store ta
 """
 
 from collections.abc import Callable, Collection, Iterable
+from itertools import batched
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,6 @@ from shapeseek.arrays import Integers
 from shapeseek.v1.features_pb2 import ViewVectors
 from shapeseek.v1.storage_pb2 import Outline
 from shapeseek_indexer.alignment import Spans
-from shapeseek_indexer.batches import batches
 from shapeseek_indexer.columns import RowTable
 from shapeseek_indexer.packing import unpack_keys
 from shapeseek_indexer.tiles import NIBBLE_ZERO
@@ -43,7 +43,7 @@ def key_spans(
     spans = table.spans(serials)
     if spans.ends.all():
         return spans
-    for batch in map(np.array, batches(serials[spans.ends == 0].tolist(), _BATCH)):
+    for batch in map(np.array, batched(serials[spans.ends == 0].tolist(), _BATCH, strict=False)):
         outlines = list(read(batch))
         counts = np.array([len(each.key_scales) // 4 for each in outlines])
         packed = _joined([each.keys for each in outlines], np.uint8).reshape(counts.sum(), -1)

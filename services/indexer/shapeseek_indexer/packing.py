@@ -1,6 +1,7 @@
 """Features as the stores hold them: packed bytes and keys, each by channel."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import batched
 
 import numpy as np
 
@@ -8,7 +9,6 @@ from shapeseek.arrays import Floats
 from shapeseek.errors import InvalidInputError
 from shapeseek.v1.features_pb2 import Channel, Features, Vectors
 from shapeseek.wire import unpack_vectors
-from shapeseek_indexer.batches import batches
 from shapeseek_indexer.interfaces import FeatureStore
 
 # The name of each stored channel's field in Features.
@@ -59,7 +59,7 @@ def read_keys(
     store: FeatureStore, space: str, contents: Iterable[str], channels: Sequence[str]
 ) -> Iterator[dict[str, dict[str, Floats]]]:
     """Give the keys of contents, by content and channel, a batch at a time."""
-    for batch in batches(contents, _BATCH):
+    for batch in batched(contents, _BATCH, strict=False):
         features = read_features(store, space, batch, channels)
         yield {content: keys_of(each) for content, each in features.items()}
 

@@ -1,15 +1,13 @@
 """The catalogue's records: their keys, and a set of changes to them."""
 
 from collections.abc import Iterator, Mapping
-from typing import Generic, TypeAlias, TypeVar
 
 from shapeseek.v1.indexer_pb2 import Failure
 from shapeseek.v1.library_pb2 import Root
 from shapeseek.v1.storage_pb2 import Deposit, Header, IndexingRun, Item
 from shapeseek_indexer.interfaces import FORMAT_VERSION
 
-Record: TypeAlias = Header | IndexingRun | Root | Item | Deposit | Failure
-Numerous = TypeVar("Numerous", Item, Deposit)
+type Record = Header | IndexingRun | Root | Item | Deposit | Failure
 
 HEADER_KEY = "header/"
 _TYPES: dict[str, type[Record]] = {
@@ -33,7 +31,7 @@ def split_key(key: str) -> tuple[type[Record], str]:
     return _TYPES[kind], name
 
 
-class Packed(Mapping[str, Numerous], Generic[Numerous]):
+class Packed[Numerous: (Item, Deposit)](Mapping[str, Numerous]):
     """Records by name, held as their bytes, which take a tenth of the memory of a message."""
 
     def __init__(self, record_type: type[Numerous]) -> None:

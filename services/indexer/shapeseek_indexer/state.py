@@ -63,7 +63,7 @@ class State:
             self._encodings.get(space or self.header.space, {}).get(digest, "")
         )
 
-    def stored(self, kind: "Deposit.Kind.ValueType", digest: str) -> Deposit | None:
+    def stored(self, kind: Deposit.Kind.ValueType, digest: str) -> Deposit | None:
         """Find the whole deposit of an original or an artifact."""
         wanted = kind, Deposit.STAGE_WHOLE
         return next((d for d in self.deposits_of(digest) if (d.kind, d.stage) == wanted), None)

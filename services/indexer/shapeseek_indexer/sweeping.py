@@ -3,13 +3,13 @@
 import logging
 import threading
 from collections.abc import Sequence
+from itertools import batched
 
 import numpy as np
 
 from shapeseek.errors import ShapeseekError
 from shapeseek.v1.storage_pb2 import Deposit
 from shapeseek_indexer import deposits, postings
-from shapeseek_indexer.batches import batches
 from shapeseek_indexer.identifiers import serial_of
 from shapeseek_indexer.interfaces import Stores
 from shapeseek_indexer.library import Library
@@ -50,7 +50,7 @@ def sweep(library: Library) -> None:
         # An encoding has the id of its first content, and is in use while an entry shows that.
         state.unsettled = state.unsettled.difference(state.entries.names_by_content)
         unsettled = list(state.unsettled)
-    for batch in batches(unsettled, _BATCH):
+    for batch in batched(unsettled, _BATCH, strict=False):
         unused, now = _unused(library, batch), library.now()
         due = [each for each in unused if each.stage == each.STAGE_RETIRED and each.expires <= now]
         if due:

@@ -60,7 +60,7 @@ class Classes:
         fields: dict[str, Any] = {name: each if each.ndim else each.item() for name, each in arrays}
         return cls(**fields)
 
-    def believe(self, clues: Sequence[Clue]) -> "Belief | None":
+    def believe(self, clues: Sequence[Clue]) -> Belief | None:
         """Classify the query, unless it lacks the channel or resembles no class."""
         vector = clues[0].vector(self.channel)
         if vector is None or not (familiarity := float(self.familiarity(vector))):

@@ -12,7 +12,7 @@ from shapeseek.v1.indexer_pb2_grpc import IndexerServiceStub
 from shapeseek_ranker.comparing import Comparer
 from shapeseek_ranker.differences import chained, differences
 
-Entries = list[library_pb2.Entry]
+type Entries = list[library_pb2.Entry]
 Match = encoder_pb2.CompareShapesResponse
 
 _PAGE = 1000

@@ -59,7 +59,7 @@ def complete(exact: Floats, rough: Floats) -> Floats:
     if not known.any():
         return rough.astype(float)
     x, y = rough - rough[known].mean(), exact[known]
-    slope = max(x[known] @ y, 0) / max(x[known] @ x[known], 1e-9)
+    slope = np.maximum(x[known] @ y, 0) / np.maximum(x[known] @ x[known], 1e-9)
     return np.where(known, exact, y.mean() + slope * x)
 
 

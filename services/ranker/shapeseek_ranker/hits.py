@@ -1,7 +1,6 @@
 """Turns a ranking of contents into hits, which are named entries."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeAlias
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from shapeseek_ranker.clues import Clue
 from shapeseek_ranker.models import Viewed
 from shapeseek_ranker.ranking import Ranking
 
-FetchViews: TypeAlias = Callable[[Sequence[str], Channel], Mapping[str, Viewed]]
+type FetchViews = Callable[[Sequence[str], Channel], Mapping[str, Viewed]]
 
 _DEFAULT_TOP = 10
 # A model beyond the candidates has no score of its own, and gets this much less than the last.

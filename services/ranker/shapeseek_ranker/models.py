@@ -60,7 +60,7 @@ class Candidates:
     contents: Sequence[str]
     nodes: Mapping[Channel, Floats]
     words: Mapping[str, WeighedWords]
-    source: "ModelSource"
+    source: ModelSource
 
 
 class ModelSource:

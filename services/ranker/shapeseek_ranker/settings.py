@@ -3,11 +3,11 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from shapeseek.presets import Channel, QueryKind
 
-Reranking: TypeAlias = Literal["emr", "manifold", "none"]
+type Reranking = Literal["emr", "manifold", "none"]
 
 
 @dataclass(frozen=True, kw_only=True)

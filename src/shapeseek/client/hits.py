@@ -76,8 +76,8 @@ class Hits(list[Hit]):
     @overload
     def __getitem__(self, index: SupportsIndex) -> Hit: ...
     @overload
-    def __getitem__(self, index: "slice[Any, Any, Any]") -> "Hits": ...
-    def __getitem__(self, index: "SupportsIndex | slice[Any, Any, Any]") -> "Hit | Hits":
+    def __getitem__(self, index: slice[Any, Any, Any]) -> Hits: ...
+    def __getitem__(self, index: SupportsIndex | slice[Any, Any, Any]) -> Hit | Hits:
         if isinstance(index, slice):
             return Hits(super().__getitem__(index), self._thumbnail, final=self.final)
         return super().__getitem__(index)

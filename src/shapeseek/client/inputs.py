@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 from shapeseek.disk import is_folder, read_file, wire_name
 from shapeseek.errors import InvalidInputError
@@ -39,10 +39,10 @@ class PixelArray(Protocol):
     def __array_interface__(self) -> dict[str, Any]: ...
 
 
-PathInput: TypeAlias = str | PathLike[str]
-ImageInput: TypeAlias = PathInput | bytes | File | PixelArray
-PhotoInput: TypeAlias = ImageInput | list[Any] | tuple[ImageInput, ...]
-MeshInput: TypeAlias = PathInput | File
+type PathInput = str | PathLike[str]
+type ImageInput = PathInput | bytes | File | PixelArray
+type PhotoInput = ImageInput | list[Any] | tuple[ImageInput, ...]
+type MeshInput = PathInput | File
 
 
 def as_path(path: PathInput) -> Path:

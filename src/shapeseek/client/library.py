@@ -36,7 +36,7 @@ from shapeseek.tags import checked_tags
 from shapeseek.v1 import encoder_pb2, indexer_pb2, library_pb2, ranker_pb2
 
 
-def open(folder: PathInput | None = None, *, preset: str | None = None) -> "Library":
+def open(folder: PathInput | None = None, *, preset: str | None = None) -> Library:
     """Open the library in a folder, or the user's default one. A new folder is an empty library.
 
     `preset` is for a new library. One that exists must have it already.
@@ -47,7 +47,7 @@ def open(folder: PathInput | None = None, *, preset: str | None = None) -> "Libr
 
 def connect(
     address: str, *, token: str | None = None, tls: Trust = False, preset: str | None = None
-) -> "Library":
+) -> Library:
     """Use the library that is served at "host:port".
 
     `tls` is True to trust the public authorities, or the path of a PEM file to trust that alone.
@@ -126,7 +126,7 @@ class Library:
         )
         return self._hits(self._services.search(query.to_message()).hits)
 
-    def stream_search(self, query: Query) -> Generator[Hits, None, None]:
+    def stream_search(self, query: Query) -> Generator[Hits]:
         """Yield an answer from the fast channels, if there are slow ones, then the final one."""
         request = query.to_message()
         if not fits_one_message(request):
@@ -146,7 +146,7 @@ class Library:
                 groups.append(step)
         return groups
 
-    def stream_duplicates(self) -> Generator[Progress | list[Duplicate], None, None]:
+    def stream_duplicates(self) -> Generator[Progress | list[Duplicate]]:
         """Yield the progress of `duplicates`, and each group as it is found."""
         return maintenance.find_duplicates(self._services)
 
@@ -189,7 +189,7 @@ class Library:
         tags: Sequence[str] = (),
         prune: bool = False,
         progress: OnProgress = ignore_progress,
-    ) -> Generator[IndexReport, None, None]:
+    ) -> Generator[IndexReport]:
         """Do as `add`, then again whenever the files change. Yield the report of each run."""
         from shapeseek.client.indexing import IndexOptions, watch_paths
 
@@ -270,7 +270,7 @@ class Library:
         """Give the mesh file, or one photo of a view set."""
         return b"".join(self.stream_original(name, photo=photo))
 
-    def stream_original(self, name: str, *, photo: int = 0) -> Generator[bytes, None, None]:
+    def stream_original(self, name: str, *, photo: int = 0) -> Generator[bytes]:
         """Give `original` in pieces."""
         return self._read(name, indexer_pb2.FILE_KIND_ORIGINAL, photo)
 
@@ -343,7 +343,7 @@ class Library:
 
     def _read(
         self, name: str, kind: indexer_pb2.FileKind.ValueType, photo: int = 0
-    ) -> Generator[bytes, None, None]:
+    ) -> Generator[bytes]:
         request = indexer_pb2.ReadFileRequest(name=name, kind=kind, photo=photo)
         for piece in responses(self._services.indexer.ReadFile(request)):
             yield piece.chunk

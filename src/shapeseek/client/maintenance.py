@@ -13,7 +13,7 @@ from shapeseek.rpc.chunks import CHUNK_BYTES
 from shapeseek.v1 import indexer_pb2, ranker_pb2
 
 
-def find_duplicates(services: Services) -> Generator[Progress | list[Duplicate], None, None]:
+def find_duplicates(services: Services) -> Generator[Progress | list[Duplicate]]:
     for step in responses(services.ranker.FindDuplicates(ranker_pb2.FindDuplicatesRequest())):
         if step.HasField("progress"):
             yield Progress.from_message(step.progress)

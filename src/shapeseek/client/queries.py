@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, TypeVar
+from typing import Literal
 
 from shapeseek.client.entries import Filter, as_list
 from shapeseek.client.inputs import (
@@ -17,10 +17,9 @@ from shapeseek.errors import InvalidInputError
 from shapeseek.limits import MAX_RESULTS
 from shapeseek.v1 import ranker_pb2
 
-Reranking: TypeAlias = Literal["emr", "manifold", "none"]
-Merging: TypeAlias = Literal["bayes", "sum", "first", "second"]
+type Reranking = Literal["emr", "manifold", "none"]
+type Merging = Literal["bayes", "sum", "first", "second"]
 
-_Choice = TypeVar("_Choice")
 _RERANKINGS = {
     "emr": ranker_pb2.RERANKING_EMR,
     "manifold": ranker_pb2.RERANKING_MANIFOLD,
@@ -71,7 +70,7 @@ class Query:
         )
 
 
-def _choose(option: str, name: str | None, choices: Mapping[str, _Choice]) -> _Choice | None:
+def _choose[Choice](option: str, name: str | None, choices: Mapping[str, Choice]) -> Choice | None:
     if name is not None and name not in choices:
         raise InvalidInputError(f"{option} must be one of {', '.join(choices)}, not {name!r}")
     return None if name is None else choices[name]

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, Self, TypeAlias
+from typing import Literal, Self
 
 from shapeseek.client.entries import Entry
 from shapeseek.v1 import indexer_pb2, library_pb2
 
-Change: TypeAlias = Literal["added", "replaced", "moved", "unchanged"]
+type Change = Literal["added", "replaced", "moved", "unchanged"]
 
 _CHANGES: dict[int, Change] = {
     indexer_pb2.CHANGE_ADDED: "added",
@@ -30,7 +30,7 @@ class Progress:
         return cls(progress.stage, progress.done, progress.total)
 
 
-OnProgress: TypeAlias = Callable[[Progress], object]
+type OnProgress = Callable[[Progress], object]
 
 
 def ignore_progress(progress: Progress) -> None:

@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple, cast
 
 import grpc
 from google.protobuf.message import Message
@@ -22,8 +22,6 @@ from shapeseek.v1.ranker_pb2_grpc import RankerServiceStub
 # gRPC's default limit, which proxies on the way may still have.
 _SINGLE_MESSAGE_BYTES = 4 * MEBIBYTE
 _REATTACH_AFTER_SECONDS = 5.0
-
-_Piece = TypeVar("_Piece")
 
 
 class _Stubs(NamedTuple):
@@ -141,12 +139,12 @@ def fits_one_message(request: Message) -> bool:
     return request.ByteSize() <= _SINGLE_MESSAGE_BYTES
 
 
-def pieces(request: Message, piece: Callable[..., _Piece]) -> Iterator[_Piece]:
+def pieces[Piece](request: Message, piece: Callable[..., Piece]) -> Iterator[Piece]:
     """Cut a request into messages of the type `piece`, for a call that takes it in chunks."""
     return (piece(chunk=chunk) for chunk in split(request.SerializeToString()))
 
 
-def responses(call: Iterator[_Piece]) -> Iterator[_Piece]:
+def responses[Piece](call: Iterator[Piece]) -> Iterator[Piece]:
     """Read a streaming call, and cancel it if the reader stops early."""
     try:
         yield from call

@@ -1,9 +1,9 @@
 """Parameters of the words channel."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
-Merging: TypeAlias = Literal["bayes", "sum", "first", "second"]
+type Merging = Literal["bayes", "sum", "first", "second"]
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ REQUEST_ID_HEADER = "x-request-id"
 # Marks a call from one service to another.
 INTERNAL_HEADER = "x-shapeseek-internal"
 
-Headers = list[tuple[str, str]]
+type Headers = list[tuple[str, str]]
 
 _REQUEST_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
 # gRPC reports "no deadline" as billions of years, which overflows if passed on as a timeout.

@@ -61,7 +61,7 @@ class _Outcome:
     def result(self, timeout: float | None = None) -> Any:
         return self._translating(self.call.result, timeout)
 
-    def __iter__(self) -> "_Outcome":
+    def __iter__(self) -> _Outcome:
         return self
 
     def __next__(self) -> Any:

@@ -2,14 +2,12 @@
 
 import io
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 from google.protobuf.message import DecodeError, Message
 
 from shapeseek.errors import InvalidInputError
 from shapeseek.limits import MAX_MODEL_BYTES, MEBIBYTE
-
-Joined = TypeVar("Joined", bound=Message)
 
 CHUNK_BYTES = MEBIBYTE
 # The largest single message that a server accepts. Anything larger goes in pieces.
@@ -34,7 +32,7 @@ def join(chunks: Iterable[bytes], *, limit: int) -> bytes:
     return whole.getvalue()
 
 
-def join_message(requests: Iterable[Any], message_type: type[Joined]) -> Joined:
+def join_message[Joined: Message](requests: Iterable[Any], message_type: type[Joined]) -> Joined:
     """Parse the message that the `chunk` fields of a stream of requests add up to."""
     data = join((request.chunk for request in requests), limit=_MAX_JOINED_BYTES)
     try:

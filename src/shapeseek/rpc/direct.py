@@ -20,7 +20,7 @@ from shapeseek.errors import DeadlineError
 from shapeseek.rpc.calls import Headers, channel_headers, current_call, inherit
 from shapeseek.rpc.status import error_kind
 
-_Codec = Callable[[Any], Any]
+type _Codec = Callable[[Any], Any]
 # Threads start on demand. There are enough that no future waits for another.
 _BACKGROUND = ThreadPoolExecutor(1_024, thread_name_prefix="direct")
 
@@ -34,7 +34,7 @@ class DirectChannel:
 
     def _method(
         self, path: str, request_serializer: _Codec, response_deserializer: _Codec, **_: object
-    ) -> "_Method":
+    ) -> _Method:
         return _Method(partial(self._call, path, request_serializer, response_deserializer))
 
     unary_unary = unary_stream = stream_unary = stream_stream = _method

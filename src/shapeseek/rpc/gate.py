@@ -27,8 +27,8 @@ from shapeseek.rpc.status import abort
 
 logger = logging.getLogger(__name__)
 
-Behaviour = Callable[[Any, grpc.ServicerContext], Any]
-_PassTurn = Callable[[], None]
+type Behaviour = Callable[[Any, grpc.ServicerContext], Any]
+type _PassTurn = Callable[[], None]
 
 _HEALTH_METHODS = "/grpc.health.v1.Health/"
 

@@ -12,7 +12,7 @@ from shapeseek.rpc.contract import SERVICES, cardinality, path_of
 from shapeseek.rpc.gate import Behaviour, Gate
 from shapeseek.v1 import encoder_pb2_grpc, indexer_pb2_grpc, ranker_pb2_grpc
 
-Handlers = dict[str, "grpc.RpcMethodHandler[Any, Any]"]
+type Handlers = dict[str, grpc.RpcMethodHandler[Any, Any]]
 
 _BASE_CLASSES = {
     "encoder": encoder_pb2_grpc.EncoderServiceServicer,

@@ -10,7 +10,7 @@ import grpc
 from shapeseek.errors import InvalidInputError
 
 # False for no TLS, True to trust the public authorities, or a PEM file of the ones to trust.
-Trust = bool | str | os.PathLike[str]
+type Trust = bool | str | os.PathLike[str]
 
 
 @dataclass(frozen=True)

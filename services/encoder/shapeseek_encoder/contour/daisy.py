@@ -6,7 +6,6 @@ and normalising each histogram would turn its faint tails into strong ones.
 """
 
 from functools import cache
-from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -14,7 +13,7 @@ from numba import njit
 
 from shapeseek.arrays import Floats, Integers
 
-Layout: TypeAlias = tuple[Floats, Floats, Integers, int]
+type Layout = tuple[Floats, Floats, Integers, int]
 """The blurs down (C, QL) and across (Q, C, L), each histogram's first row and column, and the
 number of grid points along a side.
 """

@@ -60,7 +60,7 @@ class Cloud:
         return float(agreement.max(axis=1).mean())
 
     @cached_property
-    def _tree(self) -> "KDTree":
+    def _tree(self) -> KDTree:
         from scipy.spatial import KDTree  # slow to import, and no sketch needs it
 
         return KDTree(self.points, balanced_tree=False)

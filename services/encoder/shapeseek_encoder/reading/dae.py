@@ -90,5 +90,5 @@ def _surface(
 def _open_texture(source: Source, path: str) -> Image.Image | None:
     try:
         return Image.open(io.BytesIO(source.side_files.get(path)))
-    except (OSError, Image.DecompressionBombError):
+    except OSError, Image.DecompressionBombError:
         return None

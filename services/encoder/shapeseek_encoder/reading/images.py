@@ -72,7 +72,7 @@ def texture_pixels(texture: Image.Image) -> Pixels | None:
         image = _decoded(texture, _TEXTURE_SIDE)
         image.thumbnail((_TEXTURE_SIDE, _TEXTURE_SIDE), Image.Resampling.BOX)
         return np.asarray(image.convert("RGB"))
-    except (OSError, ValueError, SyntaxError):
+    except OSError, ValueError, SyntaxError:
         return None
 
 

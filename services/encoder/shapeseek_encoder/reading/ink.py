@@ -71,7 +71,7 @@ def _against(pixels: MatLike, paper: MatLike) -> MatLike:
 
 def _firm_contrast(contrast: MatLike) -> int | None:
     """Return the contrast that the firmest fifth of the ink reaches, or None if there is none."""
-    marks = contrast[contrast >= _FAINTEST_STROKE]
+    marks = np.asarray(contrast[contrast >= _FAINTEST_STROKE], np.uint8)
     counts = np.bincount(marks, minlength=256)[_FAINTEST_STROKE:].cumsum()
     if counts[-1] == 0:
         return None

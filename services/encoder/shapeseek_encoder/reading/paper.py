@@ -91,7 +91,7 @@ def _rough_surround(depth: MatLike) -> Booleans:
     is_rough = (usual > int(1.5 * np.percentile(usual[::8, ::8], 15) + 4)).view(np.uint8)
     joined = cv2.dilate(is_rough, np.ones((window, window), np.uint8))
     count, regions = cv2.connectedComponents(joined)
-    meets_edge = np.bincount(border(regions), minlength=count) > 0
+    meets_edge = np.isin(np.arange(count), border(regions))
     meets_edge[0] = False
     return meets_edge.take(np.asarray(regions, np.int32))
 

@@ -35,7 +35,7 @@ class Node:
     """Surfaces, and other nodes placed by (4, 4) transforms. A node may have many parents."""
 
     surfaces: list[Surface] = field(default_factory=list)
-    children: list[tuple[Floats, "Node"]] = field(default_factory=list)
+    children: list[tuple[Floats, Node]] = field(default_factory=list)
 
     @cached_property
     def triangles(self) -> int:

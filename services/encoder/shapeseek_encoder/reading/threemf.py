@@ -43,8 +43,8 @@ class _Placement:
 class _Object:
     name: str = ""
     colour: tuple[str, str] = ("", "0")  # a palette's id, and an index into it
-    vertices: "array[float]" = field(default_factory=lambda: array("d"))
-    faces: "array[int]" = field(default_factory=lambda: array("q"))
+    vertices: array[float] = field(default_factory=lambda: array("d"))
+    faces: array[int] = field(default_factory=lambda: array("q"))
     colours: bytearray = field(default_factory=bytearray)
     components: list[_Placement] = field(default_factory=list)
 
@@ -83,7 +83,7 @@ class _Model:
                 code = values.get("displaycolor") or values.get("color") or "silver"
                 self._palette[str(len(self._palette))] = bytes(ImageColor.getrgb(code)[:3])
 
-    def close(self) -> "_Model":
+    def close(self) -> _Model:
         return self
 
     def _placement(self, values: Mapping[str, str]) -> _Placement:

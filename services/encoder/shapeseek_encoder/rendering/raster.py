@@ -20,7 +20,7 @@ _SLIVER_SETBACK: Any = np.float32(2)
 _LEAST_AREA: Any = np.float32(1e-4)
 _OVERLAP = np.float32(1e-3)  # Rounding must not open a crack between neighbours.
 
-_Triangle = tuple[Point, Point, Point]
+type _Triangle = tuple[Point, Point, Point]
 
 
 def face_normals(mesh: Mesh) -> Floats:

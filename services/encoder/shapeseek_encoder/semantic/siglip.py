@@ -12,7 +12,7 @@ from shapeseek.arrays import Floats
 from shapeseek_encoder.semantic.onnx_graph import Graph, quantise_rows
 from shapeseek_encoder.semantic.sizes import PICTURE_SIZE, TEXT_TOKENS, WIDTH
 
-Weights = Callable[[str], Floats]
+type Weights = Callable[[str], Floats]
 """Reads one tensor by its name in the checkpoint."""
 
 _LAYERS = 12

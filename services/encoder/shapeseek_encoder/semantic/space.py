@@ -6,13 +6,13 @@ within-class covariance normalisation (Hatch et al. 2006), here regularised towa
 """
 
 from collections.abc import Sequence
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
 from shapeseek.arrays import Arrays, Floats, unit_rows
 
-Domain: TypeAlias = Literal["view", "sketch", "photo", "text"]
+type Domain = Literal["view", "sketch", "photo", "text"]
 
 
 class Space:

@@ -46,7 +46,7 @@ class TextTower:
         return _run_each(self._session, (self.tokenise(text)[None] for text in texts))
 
 
-def _open_session(graph: Path, threads: int) -> "InferenceSession":
+def _open_session(graph: Path, threads: int) -> InferenceSession:
     import onnxruntime  # only the preset full pays for this
 
     onnxruntime.disable_telemetry_events()  # in case the host program imported it first
@@ -58,6 +58,6 @@ def _open_session(graph: Path, threads: int) -> "InferenceSession":
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
-def _run_each(session: "InferenceSession", inputs: Iterable[Integers]) -> Floats:
+def _run_each(session: InferenceSession, inputs: Iterable[Integers]) -> Floats:
     """No batches: they would share one int8 scale, so a vector would depend on its neighbours."""
     return unit_rows(np.concatenate([session.run(None, {"input": one})[0] for one in inputs]))

@@ -52,7 +52,7 @@ def align(points: Floats, target: NearestPoints, guesses: Floats) -> Iterator[Si
         errors = _errors(_some(points, _GLANCE_POINTS), target, guesses)
         guesses = guesses[np.argsort(errors)[:_GUESSES_KEPT]]
     errors = _errors(_some(points, _SCORING_POINTS), target, guesses)
-    promising = errors < min(_HOPELESS, 2 * errors.min(initial=np.inf) + 0.01)
+    promising = errors < np.minimum(_HOPELESS, 2 * errors.min(initial=np.inf) + 0.01)
     guesses, errors = guesses[promising], errors[promising]
     for attempts_left in reversed(range(min(_ATTEMPTS, len(guesses)))):
         best = errors.argmin()

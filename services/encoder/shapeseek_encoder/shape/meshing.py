@@ -29,7 +29,7 @@ class Meshing:
     reach: float
 
     @classmethod
-    def of(cls, surface: Surface) -> "Meshing":
+    def of(cls, surface: Surface) -> Meshing:
         mesh = trimesh.Trimesh(surface.vertices, surface.faces, process=False)
         edges = mesh.edges_sorted @ (len(surface.vertices), 1)
         is_closed = np.unique(edges, return_counts=True)[1].min() > 1
@@ -41,7 +41,7 @@ class Meshing:
         """Whether these may be the triangles of `geometry.prepare`, and not the file's."""
         return self.faces >= 0.99 * FACE_BUDGET
 
-    def differs_from(self, other: "Meshing") -> bool:
+    def differs_from(self, other: Meshing) -> bool:
         """Whether the files' triangles are known to differ. Welding varies by a few faces."""
         if self.is_at_budget and other.is_at_budget:
             return False

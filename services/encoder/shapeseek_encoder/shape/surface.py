@@ -33,7 +33,7 @@ class Surface:
     covariance: Floats
 
     @classmethod
-    def of(cls, mesh: Mesh) -> "Surface":
+    def of(cls, mesh: Mesh) -> Surface:
         vertices = mesh.vertices.astype(np.float64)
         areas = face_areas(vertices, mesh.faces)
         shares = areas / areas.sum()

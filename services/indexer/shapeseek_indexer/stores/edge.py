@@ -6,17 +6,17 @@ import sys
 import threading
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
+from itertools import batched
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from shapeseek.arrays import Floats
 from shapeseek.errors import UnavailableError
-from shapeseek_indexer.batches import batches
 from shapeseek_indexer.identifiers import id_of, point_of
 from shapeseek_indexer.stores.scores import unsquashed
 
 # The arguments of `put` for every content that the store should hold.
-KeySource: TypeAlias = Callable[[], Iterable[tuple[str, Mapping[str, Mapping[str, Floats]]]]]
+type KeySource = Callable[[], Iterable[tuple[str, Mapping[str, Mapping[str, Floats]]]]]
 
 # Run by path, so that the child loads neither NumPy nor gRPC.
 _PROGRAM = Path(__file__).with_name("edge_process.py")
@@ -33,7 +33,7 @@ class EdgeVectors:
         self._closed = False
 
     def put(self, space: str, contents: Mapping[str, Mapping[str, Floats]]) -> None:
-        for batch in batches(contents.items(), _POINTS_AT_ONCE):
+        for batch in batched(contents.items(), _POINTS_AT_ONCE, strict=False):
             points = {
                 point_of(content): {channel: rows.tolist() for channel, rows in keys.items()}
                 for content, keys in batch
@@ -93,7 +93,7 @@ class EdgeVectors:
             self._child.stdin.write(pickle.dumps((method, arguments)))
             self._child.stdin.flush()
             result, failure = pickle.load(self._child.stdout)
-        except (OSError, EOFError, pickle.UnpicklingError):
+        except OSError, EOFError, pickle.UnpicklingError:
             self._stop()
             raise UnavailableError("the vector store has stopped; is the disk full?") from None
         if failure:

@@ -7,6 +7,7 @@ channel of a space gets a collection when its first keys arrive.
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import batched
 from typing import Any
 from uuid import UUID
 
@@ -15,7 +16,6 @@ from qdrant_client import grpc as qdrant
 
 from shapeseek.arrays import Floats
 from shapeseek.errors import UnavailableError
-from shapeseek_indexer.batches import batches
 from shapeseek_indexer.identifiers import id_of, point_of
 from shapeseek_indexer.packing import CHANNELS
 from shapeseek_indexer.stores.qdrant_connection import MissingCollectionError, QdrantConnection
@@ -49,7 +49,7 @@ class _Collections:
     def _upsert(self, collection: Any, points: Iterable[Any]) -> None:
         """Write points, first sending `collection`, a CreateCollection, if there is none."""
         name = collection.collection_name
-        for batch in batches(points, _POINTS_AT_ONCE):
+        for batch in batched(points, _POINTS_AT_ONCE, strict=False):
             request = qdrant.UpsertPoints(collection_name=name, points=batch, wait=True)
             try:
                 self._write(self._points.Upsert, request)
@@ -170,7 +170,7 @@ class QdrantFeatures(_Collections):
 
     def get(self, space: str, contents: Sequence[str], channel: str) -> dict[str, bytes]:
         found = {}
-        for batch in batches(contents, _POINTS_AT_ONCE):
+        for batch in batched(contents, _POINTS_AT_ONCE, strict=False):
             request = qdrant.GetPoints(
                 collection_name=self._name(space),
                 ids=[_features_id(content, channel) for content in batch],

@@ -4,7 +4,6 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from typing import TypeVar
 
 from shapeseek.limits import MEBIBYTE
 
@@ -13,18 +12,15 @@ _MAX_IN_FLIGHT = min(2 * (os.cpu_count() or 1), 32)
 _MAX_BYTES_IN_FLIGHT = 128 * MEBIBYTE
 _TICK_SECONDS = 1.0
 
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
 
-
-def in_parallel(
-    work: Callable[[_Item], _Result], items: Sequence[_Item], size: Callable[[_Item], int]
-) -> Generator[list[_Result], None, None]:
+def in_parallel[Item, Result](
+    work: Callable[[Item], Result], items: Sequence[Item], size: Callable[[Item], int]
+) -> Generator[list[Result]]:
     """Yield the results that are ready, at least once a second. A very large item goes alone."""
     waiting = deque(items)
-    running: dict[Future[_Result], _Item] = {}
+    running: dict[Future[Result], Item] = {}
 
-    def has_room_for(item: _Item) -> bool:
+    def has_room_for(item: Item) -> bool:
         total = size(item) + sum(map(size, running.values()))
         return not running or (len(running) < _MAX_IN_FLIGHT and total <= _MAX_BYTES_IN_FLIGHT)
 

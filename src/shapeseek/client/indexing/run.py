@@ -24,7 +24,7 @@ from shapeseek.v1 import indexer_pb2, library_pb2
 _STAGE = "indexing"
 _REPORT_SECONDS = 1.0
 
-Outcomes = list[Sent | indexer_pb2.Failure]
+type Outcomes = list[Sent | indexer_pb2.Failure]
 
 
 def index_paths(

@@ -103,6 +103,6 @@ class Sender:
         for pause in _BUSY_PAUSES:
             try:
                 return Added.from_message(self.services.add_model(request()))
-            except (OverloadedError, ConflictError):
+            except OverloadedError, ConflictError:
                 time.sleep(pause)
         return Added.from_message(self.services.add_model(request()))

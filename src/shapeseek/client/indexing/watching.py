@@ -20,7 +20,7 @@ _LONGEST_DELAY_MILLISECONDS = 10_000
 
 def watch_paths(
     services: Services, paths: Sequence[Path], options: IndexOptions, progress: OnProgress
-) -> Generator[IndexReport, None, None]:
+) -> Generator[IndexReport]:
     """Index the paths now, after each change, and once a minute."""
     yield index_paths(services, paths, options, progress)
     while True:
@@ -32,7 +32,7 @@ def watch_paths(
                     yield IndexReport(failed=(Problem(str(paths[0]), str(error)),))
 
 
-def _changes(paths: Sequence[Path], skip: Path | None) -> Generator[None, None, None]:
+def _changes(paths: Sequence[Path], skip: Path | None) -> Generator[None]:
     """Yield once the watches are set, and after each change. End after about a minute."""
     import watchfiles
 
@@ -58,7 +58,7 @@ def _changes(paths: Sequence[Path], skip: Path | None) -> Generator[None, None, 
                     yield
                 elif time.monotonic() > deadline:
                     return
-    except (OSError, RuntimeError):
+    except OSError, RuntimeError:
         # A folder is missing, or the system has no watches left.
         time.sleep(_RESCAN_SECONDS)
         yield
