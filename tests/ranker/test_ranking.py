@@ -193,6 +193,21 @@ def test_a_model_that_is_the_query_does_not_silence_the_graph(world):
     assert gain_when_the_query_scores(20) == pytest.approx(gain_when_the_query_scores(5))
 
 
+def test_a_bad_model_carries_no_score_from_one_kind_to_another():
+    # Two rows of six along an arc, with a thirteenth model where they would meet.
+    angles = np.radians([*range(-20, -9, 2), *range(10, 21, 2), 0])
+    likeness = np.cos(angles[:, None] - angles)
+    likeness = np.block([[likeness, np.zeros((13, 27))], [np.zeros((27, 13)), np.ones((27, 27))]])
+    scores, is_bridge = np.where(np.arange(40) < 6, 5.0, -1.0), np.arange(40) == 12
+
+    def gain_of_the_other_row(muted):
+        gain = graph_gain(scores, likeness, SETTINGS["full"], kind="photo", muted=muted)
+        return gain[6:12] - gain[-1]
+
+    assert gain_of_the_other_row(np.zeros(40, bool)).min() > 1
+    assert gain_of_the_other_row(is_bridge).max() < 0.2
+
+
 def test_two_near_twins_keep_their_order(world):
     twin = unit_rows(world.semantic["0.0"] + 0.2 * world.directions(1)[0])
     channels = {"contour": world.models["0.0"].contour, "semantic": views(twin)}

@@ -36,7 +36,11 @@ def mutual_likeness(nodes: Mapping[Channel, Floats], weights: Mapping[Channel, f
 def graph_gain(
     scores: Floats, likeness: Floats, settings: Settings, *, kind: QueryKind, muted: Booleans
 ) -> Floats:
-    """Give (N,): what spreading adds to each standard score. `muted` models spread nothing."""
+    """Give (N,): what spreading adds to each standard score. `muted` models leave the graph."""
+    if muted.any():
+        # A bad hit often lies between two kinds, and would pass the scores of one to the other.
+        likeness = likeness - muted[:, None] - muted
+        np.fill_diagonal(likeness, 1)
     # In a handful of models all are each other's nearest, which says nothing of what is alike.
     nearest = min(settings.nearest, max(2, len(scores) // 8))
     smooth = scores
