@@ -19,10 +19,11 @@ _MOST_DOUBT = 0.15
 # It also fits many models, so a fit counts again by its lead over this rank, or over a usual fit.
 _RIVAL_RANK = 5
 _USUAL_FIT = 0.5
-_SAME_DRAWING = 0.77
 
 
-def directness(clue: Clue, evidence: Sequence[Evidence], candidates: Candidates) -> Floats:
+def directness(
+    clue: Clue, evidence: Sequence[Evidence], candidates: Candidates, *, same_drawing: float
+) -> Floats:
     """Give (N,), above 0 for a model that seems to be the very shape and not just its kind."""
     found = {each.channel: each.similarities for each in evidence if each.kind == clue.kind}
     if clue.kind == "mesh":
@@ -38,5 +39,5 @@ def directness(clue: Clue, evidence: Sequence[Evidence], candidates: Candidates)
     finalists = [model.views for model in viewed.values()]
     fits = blended_fits(clue.features.contour, finalists) - doubts[rows]
     rival = np.sort(fits)[::-1][_RIVAL_RANK - 1 :].max(initial=_USUAL_FIT)
-    excess[rows] = np.maximum(fits + (fits - rival) - _SAME_DRAWING, 0)
+    excess[rows] = np.maximum(fits + (fits - rival) - same_drawing, 0)
     return excess

@@ -91,7 +91,9 @@ def rank(
 
     # What follows is true of one model and not of its neighbours, so it is not spread.
     if settings.direct_weight and "contour" in terms:
-        excess = directness(question.clues[0], evidence, candidates)
+        excess = directness(
+            question.clues[0], evidence, candidates, same_drawing=settings.same_drawing
+        )
         terms["contour"] += (1 + question.lean) * settings.direct_weight * excess
     if question.name_scores:
         terms["name"] = _NAME_WEIGHT * _per_candidate(question.name_scores, candidates) ** 2

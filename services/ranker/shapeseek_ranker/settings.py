@@ -32,6 +32,8 @@ class Settings:
     """Whether a sketch's scores are averaged among close neighbours before they are spread."""
     direct_weight: float = 0
     """What a unit of contour fit is worth, beyond what a mere likeness reaches."""
+    same_drawing: float = 0.77
+    """What a mere likeness reaches for a sketch. It is more where the kind tells more."""
     crowding_weight: float = 0
     """How much of a model's likeness to its own neighbours comes off its fit to a mesh."""
 
@@ -52,6 +54,7 @@ SETTINGS = {
         graph={"semantic": 1, "contour": 0.3},
         smooths_sketches=True,
         direct_weight=40,
+        same_drawing=0.8,
     ),
     "classic": Settings(
         weights={

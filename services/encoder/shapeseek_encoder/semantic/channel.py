@@ -8,6 +8,7 @@ from shapeseek.arrays import Arrays, Floats, unit_rows
 from shapeseek.errors import InvalidInputError
 from shapeseek.features import ViewVectors
 from shapeseek.parameters.semantic import SemanticParameters
+from shapeseek_encoder.semantic.denoising import Denoiser
 from shapeseek_encoder.semantic.pictures import photo_picture, sketch_picture, typical_pictures
 from shapeseek_encoder.semantic.space import Space
 from shapeseek_encoder.semantic.towers import ImageTower, TextTower
@@ -49,13 +50,17 @@ class SemanticEncoder:
     def encode_sketch(self, ink: Floats) -> ViewVectors:
         """Encode ink (H, W). A mirror image needs no row of its own: SigLIP hardly tells."""
         picture = sketch_picture(ink, stroke_width=self._parameters.stroke_width)
-        vectors = self._space.place(self._images.embed([picture]), "sketch")
+        vectors = self._denoise(self._space.place(self._images.embed([picture]), "sketch"))
         return ViewVectors(vectors, keys=vectors)
 
     def encode_text(self, text: str) -> ViewVectors:
         """Encode English words. Case, punctuation and all past the 63rd token are ignored."""
         vectors = self._space.place(self._texts.embed([text]), "text")
         return ViewVectors(vectors, keys=vectors)
+
+    @cached_property
+    def _denoise(self) -> Denoiser:
+        return Denoiser.shipped()
 
     @cached_property
     def _images(self) -> ImageTower:
