@@ -8,10 +8,11 @@ from shapeseek.errors import InvalidInputError
 from shapeseek.features import Features, ViewVectors
 from shapeseek.presets import PRESETS
 from shapeseek.vocabulary import Vocabulary
-from shapeseek_ranker.classes import Classes, Example, learn
+from shapeseek_ranker.classes import Classes, drawing
 from shapeseek_ranker.clues import Clue
 from shapeseek_ranker.evidence import Evidence, complete
 from shapeseek_ranker.fusion import without_crowding
+from shapeseek_ranker.learning import Example, learn
 from shapeseek_ranker.ranking import Question, rank
 from shapeseek_ranker.reranking import graph_gain, mutual_likeness
 from shapeseek_ranker.settings import SETTINGS
@@ -127,6 +128,34 @@ def test_classes_teach_what_a_sketch_means_and_leave_strange_queries_alone(world
     # Two of the ten were not labelled.
     assert kinds_of(world.order(clue, belief=classes.believe([clue]))[:EACH]) == {1}
     assert classes.believe([world.freehand(world.kinds[6])]) is None
+
+
+def drawn_examples(world, outlines, counts):
+    """Sketches of kinds 0 and 1 that look alike to SigLIP, and differ in their outlines."""
+    examples = [Example(name[0], world.semantic[name], name) for name in list(world.models)[:20]]
+    for kind, count in enumerate(counts):
+        for slip, wobble in world.directions(2 * count).reshape(count, 2, DIMENSIONS):
+            clue = sketch(world.kinds[:2].sum(axis=0) + slip, outlines[kind] + wobble)
+            examples.append(Example(str(kind), clue.vector("semantic"), drawing=drawing(clue)))
+    return examples
+
+
+def test_classes_learn_how_each_is_drawn(world):
+    outlines = world.directions(2)
+    learned = learn(drawn_examples(world, outlines, [30, 30]), "semantic")
+    classes = Classes.from_artifact(learned.to_artifact())
+    for kind, outline in enumerate(outlines):
+        clue = sketch(world.kinds[:2].sum(axis=0), outline)
+        assert kinds_of(world.order(clue, belief=classes.believe([clue]))[:EACH]) == {kind}
+
+
+def test_a_class_without_sketches_does_not_lose_by_its_outline(world):
+    outlines = world.directions(2)
+    learned = learn(drawn_examples(world, outlines, [30, 0]), "semantic")
+    classes = Classes.from_artifact(learned.to_artifact())
+    first, second = (classes.believe([sketch(world.kinds[1], each)]) for each in outlines)
+    assert first.probabilities.tolist() == second.probabilities.tolist()
+    assert first.probabilities.argmax() == 1
 
 
 def test_one_class_is_refused():

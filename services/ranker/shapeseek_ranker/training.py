@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from shapeseek.errors import InvalidInputError
 from shapeseek.presets import Channel
 from shapeseek.v1 import indexer_pb2, indexer_pb2_grpc, ranker_pb2
-from shapeseek_ranker.classes import Example, learn
+from shapeseek_ranker.classes import drawing
 from shapeseek_ranker.clues import ClueSource
+from shapeseek_ranker.learning import Example, learn
 
 
 def train(
@@ -35,11 +36,11 @@ def _example(request: ranker_pb2.TrainRequest, source: ClueSource, channel: Chan
         raise InvalidInputError(f"{name} has no label")
     if request.HasField("sketch"):
         content = ""
-        (clue,) = source.of_request(ranker_pb2.SearchRequest(sketch=request.sketch), [channel])
+        (clue,) = source.of_request(ranker_pb2.SearchRequest(sketch=request.sketch))
     else:
         content = source.content_of(request.name)
         (clue,) = source.of_contents([content])
     vector = clue.vector(channel)
     if vector is None:
         raise InvalidInputError(f"{name} is a view set, and only the preset full can learn those")
-    return Example(label, vector, content)
+    return Example(label, vector, content, drawing(clue))
