@@ -127,7 +127,24 @@ def test_classes_teach_what_a_sketch_means_and_leave_strange_queries_alone(world
     assert kinds_of(world.order(clue)[:3]) == {0}
     # Two of the ten were not labelled.
     assert kinds_of(world.order(clue, belief=classes.believe([clue]))[:EACH]) == {1}
-    assert classes.believe([world.freehand(world.kinds[6])]) is None
+    strange = world.freehand(world.kinds[6])
+    plain = world.scores(strange)
+    assert world.scores(strange, belief=classes.believe([strange])) == pytest.approx(
+        plain, abs=0.01
+    )
+
+
+def test_classes_count_for_less_where_the_best_models_belong_to_none(world):
+    taught = [name for name in world.models if name[0] in "01"]
+    classes = learn([Example(name[0], world.semantic[name], name) for name in taught], "semantic")
+    belief = classes.believe([world.freehand(world.kinds[0])])
+    candidates = candidates_of(world.models, ["semantic"], VOCABULARY)
+    among_taught, among_others = (
+        belief.agreement(candidates, 20.0 * (np.arange(KINDS).repeat(EACH) == kind))
+        for kind in (1, 6)
+    )
+    assert among_taught[0] > 8
+    assert among_others == pytest.approx(among_taught / 2, rel=0.01)
 
 
 def drawn_examples(world, outlines, counts):

@@ -20,6 +20,9 @@ from shapeseek_ranker.models import Candidates
 
 _CONTOUR_WEIGHT = 1.5
 _LEAST_AGREEMENT = 1e-4
+# A query is less sure of its class than a model is.
+_QUERY_TEMPERATURE = 2.0
+_KNOWN_POWER = 4
 
 
 @dataclass(frozen=True)
@@ -59,14 +62,14 @@ class Classes:
         return cls(**fields)
 
     def believe(self, clues: Sequence[Clue]) -> Belief | None:
-        """Classify the query, unless it lacks the channel or resembles no class."""
+        """Classify the query, unless it lacks the channel."""
         vector = clues[0].vector(self.channel)
-        if vector is None or not (familiarity := float(self.familiarity(vector))):
+        if vector is None:
             return None
         logits = vector @ self.weights + self.biases
         if self.drawn_weights is not None and (rows := drawing(clues[0])) is not None:
             logits = logits + rows[0] @ self.drawn_weights + self.drawn_biases
-        return Belief(self, _softmax(logits), familiarity)
+        return Belief(self, _softmax(logits / _QUERY_TEMPERATURE), float(self.familiarity(vector)))
 
     def familiarity(self, vectors: Floats) -> Floats:
         """Give 1 for vectors (..., D) as near a class as the examples were, 0 at half of that."""
@@ -89,7 +92,7 @@ class Classes:
 
 @dataclass(frozen=True)
 class Belief:
-    """The probabilities (C,) of a query's classes, and how far the classes apply to it at all."""
+    """The probabilities (C,) of a query's classes, and how far it resembles any."""
 
     classes: Classes
     probabilities: Floats
@@ -101,13 +104,19 @@ class Belief:
         channels: dict[str, Any] = {self.classes.channel: ViewVectors(keys, keys)}
         return Clue("mesh", Features(**channels))
 
-    def agreement(self, candidates: Candidates) -> Floats:
-        """Give (N,), from 0 up: the log of the chance that a model is of the query's class."""
+    def agreement(self, candidates: Candidates, scores: Floats) -> Floats:
+        """Give (N,), from 0 up: the log of the chance that a model is of the query's class.
+
+        The query may be of a kind that was never taught. So this counts as far as the query
+        resembles a class, and as far as the models with the best `scores` (N,) belong to any.
+        """
         nodes = candidates.nodes[self.classes.channel]
         if not nodes.size:
             return np.zeros(len(nodes))
-        same_class = self.classes.of_models(candidates.contents, nodes) @ self.probabilities
-        return self.familiarity * np.log1p(same_class / _LEAST_AGREEMENT)
+        memberships = self.classes.of_models(candidates.contents, nodes)
+        known = _softmax(scores) @ memberships.sum(axis=1)
+        trust = (self.familiarity + known**_KNOWN_POWER) / 2
+        return trust * np.log1p(memberships @ self.probabilities / _LEAST_AGREEMENT)
 
 
 def drawing(clue: Clue) -> Floats | None:

@@ -21,7 +21,6 @@ from shapeseek_ranker.settings import Settings
 
 # In standard scores.
 _NAME_WEIGHT = 3.0
-_CLASS_WEIGHT = 10.0
 _MARK_WEIGHT = 200.0
 
 
@@ -98,8 +97,8 @@ def rank(
     if question.name_scores:
         terms["name"] = _NAME_WEIGHT * _per_candidate(question.name_scores, candidates) ** 2
     if question.belief:
-        weight = _CLASS_WEIGHT * min(1, 1 - question.lean)
-        terms["class"] = weight * question.belief.agreement(candidates)
+        weight = settings.class_weight * min(1, 1 - question.lean)
+        terms["class"] = weight * question.belief.agreement(candidates, _total(terms))
     if marks.any():
         terms["feedback"] = terms["feedback"] + _MARK_WEIGHT * marks
     return Ranking(candidates.contents, terms)

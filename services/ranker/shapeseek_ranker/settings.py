@@ -34,6 +34,8 @@ class Settings:
     """What a unit of contour fit is worth, beyond what a mere likeness reaches."""
     same_drawing: float = 0.77
     """What a mere likeness reaches for a sketch. It is more where the kind tells more."""
+    class_weight: float = 20
+    """What learned classes count for. Less suits a preset that knows kinds without them."""
     crowding_weight: float = 0
     """How much of a model's likeness to its own neighbours comes off its fit to a mesh."""
 
@@ -55,6 +57,7 @@ SETTINGS = {
         smooths_sketches=True,
         direct_weight=40,
         same_drawing=0.8,
+        class_weight=2,
     ),
     "classic": Settings(
         weights={
