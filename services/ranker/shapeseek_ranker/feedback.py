@@ -6,8 +6,8 @@ from shapeseek.arrays import Floats
 
 # The standard scores that a good and a bad model should have had.
 _GOOD, _BAD = 9.0, -3.0
-_SHARPNESS = 1.5
-_RIDGE = 0.3
+_SHARPNESS = 0.5
+_RIDGE = 0.1
 
 
 def correction(scores: Floats, likeness: Floats, marks: Floats) -> Floats:
