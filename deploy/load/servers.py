@@ -51,7 +51,7 @@ def one_process(
     ):
         target = Target(server.address, psutil.Process(server.process.pid))
         while_warming(target)
-        server.wait_for(r"INFO ready\n")
+        server.wait_for(r"INFO ready\n", seconds=1_200)  # a large library takes minutes to read
         yield target
 
 

@@ -39,9 +39,9 @@ class Serving:
     def page(self) -> str:
         return self.wait_for(r"the page is at (\S+)\n")[1]
 
-    def wait_for(self, pattern: str) -> re.Match[str]:
+    def wait_for(self, pattern: str, seconds: float = PATIENCE_SECONDS) -> re.Match[str]:
         """Wait until the log has `pattern`."""
-        eventually(lambda: self.process.poll() is not None or re.search(pattern, self.log))
+        eventually(lambda: self.process.poll() is not None or re.search(pattern, self.log), seconds)
         found = re.search(pattern, self.log)
         assert found, self.log
         return found
