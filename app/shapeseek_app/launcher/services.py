@@ -5,6 +5,7 @@ from typing import Protocol
 
 import grpc
 
+from shapeseek.machine import usable_cores
 from shapeseek.presets import DEFAULT_PRESET
 from shapeseek.v1.encoder_pb2_grpc import EncoderServiceStub
 from shapeseek.v1.indexer_pb2_grpc import IndexerServiceStub
@@ -50,9 +51,13 @@ def _indexer(settings: Settings, channels: Channels) -> Service:
     return IndexerService(stores, EncoderServiceStub(channels["encoder"]), default_preset=preset)
 
 
-def _ranker(_settings: Settings, channels: Channels) -> Service:
+def _ranker(settings: Settings, channels: Channels) -> Service:
     from shapeseek_ranker.service import RankerService
 
+    # With the indexer in this process, more searches than cores only fight over the GIL.
+    at_once = max(2, usable_cores()) if "indexer" in settings.services else None
     return RankerService(
-        EncoderServiceStub(channels["encoder"]), IndexerServiceStub(channels["indexer"])
+        EncoderServiceStub(channels["encoder"]),
+        IndexerServiceStub(channels["indexer"]),
+        at_once=at_once,
     )

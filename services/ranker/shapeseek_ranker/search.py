@@ -1,6 +1,8 @@
 """Answers a search: clues, candidates, ranking, hits."""
 
-from collections.abc import Iterator
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 
 from shapeseek.artifacts import Artifacts, current_generation
@@ -11,7 +13,7 @@ from shapeseek.v1 import encoder_pb2_grpc, indexer_pb2_grpc, library_pb2, ranker
 from shapeseek.vocabulary import Vocabulary
 from shapeseek_ranker.candidates import FirstStage, find_candidates
 from shapeseek_ranker.classes import Classes
-from shapeseek_ranker.clues import ClueSource, check_request
+from shapeseek_ranker.clues import Clue, ClueSource, check_request
 from shapeseek_ranker.hits import add_views, contents_needed, make_hits
 from shapeseek_ranker.models import ModelSource
 from shapeseek_ranker.ranking import Question, rank
@@ -30,11 +32,16 @@ _MERGINGS: dict[int, Merging] = {
 
 
 class Searcher:
+    """`at_once` limits how many searches are past their encoding. The others wait."""
+
     def __init__(
         self,
         encoder: encoder_pb2_grpc.EncoderServiceStub,
         indexer: indexer_pb2_grpc.IndexerServiceStub,
+        *,
+        at_once: int | None,
     ) -> None:
+        self._turns = threading.Semaphore(at_once) if at_once else nullcontext()
         self._encoder = encoder
         self._indexer = indexer
         self._vocabularies = Artifacts(indexer, Vocabulary.from_artifact)
@@ -67,13 +74,23 @@ class Searcher:
         self, request: ranker_pb2.SearchRequest, contours_only: bool
     ) -> list[ranker_pb2.Hit]:
         generation = current_generation(self._indexer)
-        vocabulary = self._vocabularies[generation.vocabulary]
-        settings = SETTINGS["classic" if contours_only else vocabulary.preset.name]
+        source = self.clue_source(generation)
+        settings = SETTINGS["classic" if contours_only else source.preset.name]
         if request.reranking in _RERANKINGS:
             settings = replace(settings, reranking=_RERANKINGS[request.reranking])
-
-        source = self.clue_source(generation)
         clues = source.of_request(request, ["contour"] if contours_only else [])
+        with self._turns:
+            return self._answer(request, clues, source, generation, settings)
+
+    def _answer(
+        self,
+        request: ranker_pb2.SearchRequest,
+        clues: Sequence[Clue],
+        source: ClueSource,
+        generation: library_pb2.Generation,
+        settings: Settings,
+    ) -> list[ranker_pb2.Hit]:
+        vocabulary = self._vocabularies[generation.vocabulary]
         good, bad = ([source.content_of(n) for n in names] for names in (request.good, request.bad))
         belief = self._classes[generation.classes].believe(clues) if generation.classes else None
         with stage("ranker.first_stage"):

@@ -19,10 +19,12 @@ class RankerService(ranker_pb2_grpc.RankerServiceServicer):
         self,
         encoder: encoder_pb2_grpc.EncoderServiceStub,
         indexer: indexer_pb2_grpc.IndexerServiceStub,
+        *,
+        at_once: int | None = None,
     ) -> None:
         self._encoder = encoder
         self._indexer = indexer
-        self._searcher = Searcher(encoder, indexer)
+        self._searcher = Searcher(encoder, indexer, at_once=at_once)
 
     def Search(
         self, request: messages.SearchRequest, context: grpc.ServicerContext
