@@ -22,6 +22,8 @@ _ANSWER_SECONDS = 60
 _PAUSE_SECONDS = (0.05, 0.15, 0.3, 0.5, 1, 2)
 _OPTIONS = (
     ("grpc.max_receive_message_length", -1),
+    # Accept no compression. Qdrant would gzip every answer, which takes most of its time.
+    ("grpc.compression_enabled_algorithms_bitset", 1 << grpc.Compression.NoCompression),
     # A name with several addresses is a cluster, any node of which takes any call.
     ("grpc.lb_policy_name", "round_robin"),
     ("grpc.initial_reconnect_backoff_ms", 100),
