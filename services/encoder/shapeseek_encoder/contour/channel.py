@@ -1,6 +1,5 @@
 """Encodes meshes and sketches so that a sketch lies near the views that it resembles."""
 
-from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -36,15 +35,14 @@ class ContourEncoder:
         cameras = view_cameras(self.parameters, pose)
         shares = np.array_split(cameras, min(self._threads, len(cameras)))
         with ThreadPoolExecutor(self._threads) as pool:
-            vectors = np.vstack(list(pool.map(partial(self.encode_views, mesh), shares)))
+            codes = np.vstack(list(pool.map(partial(self._code_views, mesh), shares)))
+        # In one product, since BLAS rounds differently for other numbers of rows.
+        vectors = self._project(codes, "view_mean")
         return summarise_views(vectors, cameras, self.parameters)
 
     def encode_views(self, mesh: Mesh, cameras: Floats) -> Floats:
         """The vectors (V, D) of a prepared mesh seen by cameras (V, 3, 3)."""
-        size, crease_angle = self.parameters.size, self.parameters.crease_angle
-        drawings = draw_lines(mesh, cameras, size=size, crease_angle=crease_angle)
-        maps = (drawing_maps(ink / np.float32(255), self.parameters) for ink in drawings)
-        return self._embed(maps, self._vocabulary["view_mean"])
+        return self._project(self._code_views(mesh, cameras), "view_mean")
 
     def encode_sketch(self, ink: Floats) -> ViewVectors:
         """A vector for each variant of ink (H, W). Turned variants are shorter, so count less."""
@@ -55,13 +53,18 @@ class ContourEncoder:
             turns=4 if parameters.turned_weight else 1,
             mirror=parameters.mirror,
         )
-        vectors = self._embed(variants, self._vocabulary["sketch_mean"])
+        vectors = self._project(self._code(variants), "sketch_mean")
         upright = 2 if parameters.mirror else 1
         vectors[upright:] *= parameters.turned_weight
         return ViewVectors(vectors, keys=vectors[:upright])
 
-    def _embed(self, drawings: Iterable[Floats], domain_mean: Floats) -> Floats:
-        return unit_rows((self._code(drawings) - domain_mean) @ self._projection)
+    def _code_views(self, mesh: Mesh, cameras: Floats) -> Floats:
+        size, crease_angle = self.parameters.size, self.parameters.crease_angle
+        drawings = draw_lines(mesh, cameras, size=size, crease_angle=crease_angle)
+        return self._code(drawing_maps(ink / np.float32(255), self.parameters) for ink in drawings)
+
+    def _project(self, codes: Floats, mean_name: str) -> Floats:
+        return unit_rows((codes - self._vocabulary[mean_name]) @ self._projection)
 
 
 def summarise_views(vectors: Floats, cameras: Floats, parameters: ContourParameters) -> ViewVectors:
