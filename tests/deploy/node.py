@@ -149,7 +149,9 @@ class Node:
         if QDRANT_PROGRAM:
             read_only["/qdrant/qdrant"] = QDRANT_PROGRAM
 
-        words = ["bwrap", "--die-with-parent", "--clearenv", "--chdir", "/", "--dev", "/dev"]
+        # Qdrant's image starts in its own folder, and keeps its data below that.
+        start = "/qdrant" if container.name.startswith("qdrant") else "/"
+        words = ["bwrap", "--die-with-parent", "--clearenv", "--chdir", start, "--dev", "/dev"]
         words += ["--unshare-user", "--uid", container.user, "--gid", container.user]
         for name, value in environment.items():
             words += ["--setenv", name, value]
